@@ -1,0 +1,48 @@
+"""One TFLite model as a function from array to array."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from doorward.arrays import Floats
+from doorward.errors import BundleError
+
+try:
+    from ai_edge_litert.interpreter import Interpreter
+except ImportError:  # the same runtime under its old name
+    from tflite_runtime.interpreter import Interpreter
+
+
+class Network:
+    """Takes real values, quantizes them as the model asks, and returns real values. Not thread-safe."""
+
+    def __init__(self, model: bytes, threads: int = 1) -> None:
+        try:
+            self._interpreter = Interpreter(model_content=model, num_threads=threads)
+            self._interpreter.allocate_tensors()
+        except (ValueError, RuntimeError) as error:
+            raise BundleError(f"not a TFLite model that this runtime can load: {error}") from error
+        source = self._interpreter.get_input_details()[0]
+        result = self._interpreter.get_output_details()[0]
+        self.shape: tuple[int, ...] = tuple(int(n) for n in source["shape"][1:])
+        self._input, self._output = source["index"], result["index"]
+        self._depth = {"int8": cv2.CV_8S, "int16": cv2.CV_16S}.get(np.dtype(source["dtype"]).name, cv2.CV_32F)
+        scale, self._input_zero = source["quantization"]
+        self._input_gain = 1 / scale if scale else 1.0
+        scale, zero = result["quantization"]
+        self._output_scale, self._output_zero = np.float32(scale or 1), np.float32(zero)
+
+    def __call__(self, values: NDArray[Any]) -> Floats:
+        interpreter = self._interpreter
+        if values.shape != self.shape:
+            interpreter.resize_tensor_input(self._input, (1, *values.shape), strict=True)
+            interpreter.allocate_tensors()
+            self.shape = values.shape
+        row = values.reshape(1, -1)
+        # One pass that scales, rounds and saturates.
+        row = cv2.addWeighted(row, self._input_gain, row, 0, self._input_zero, dtype=self._depth)
+        interpreter.set_tensor(self._input, row.reshape(1, *self.shape))
+        interpreter.invoke()
+        return (interpreter.get_tensor(self._output)[0] - self._output_zero) * self._output_scale

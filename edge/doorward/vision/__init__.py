@@ -1,0 +1,1 @@
+"""Faces: detection, alignment, LBP, the encoder and liveness."""

@@ -1,0 +1,33 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ.setdefault("GPIOZERO_PIN_FACTORY", "mock")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+SAMPLES = Path(os.environ.get("DOORWARD_SAMPLES", Path(__file__).parents[2] / "shared" / "samples"))
+
+
+@pytest.fixture(scope="session")
+def samples():
+    if not SAMPLES.is_dir():
+        pytest.skip("needs real sample media: set DOORWARD_SAMPLES (see docs/development.md)")
+    return SAMPLES
+
+
+@pytest.fixture(scope="session")
+def bundle():
+    from doorward.bundle import Bundle
+
+    return Bundle.open()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own state folder."""
+    monkeypatch.setenv("DOORWARD_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"

@@ -1,0 +1,1 @@
+"""Training on a workstation: data, Keras models, and the papers' systems."""

@@ -1,0 +1,28 @@
+"""What a kind of model offers the converter: real inputs, and a way to measure it on unseen people."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from doorward.arrays import Floats, Run
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """`people`, `corpora` and `sessions` have an entry for each validation sample."""
+
+    inputs: Sequence[NDArray[Any]]
+    """Real network inputs from training people, to calibrate the quantizer's ranges."""
+    people: Sequence[str]
+    corpora: Sequence[str]
+    sessions: Sequence[str]
+    measure: Callable[[Run], Floats]
+    """For each sample: an encoder's unit embedding, or another model's error from 0 to 1."""
+    measure_short: Callable[[Run], Floats] | None = None
+    """Voice: the same samples, cut as short as a reply at the door."""
+    cohort: Callable[[Run], Floats] | None = None
+    """Encoders: unit embeddings of training people, to normalise scores against."""
+    settings: Callable[[Run], dict[str, Any]] | None = None
+    """Thresholds fitted on the given network, for the model's `settings` in the manifest."""
