@@ -1,0 +1,102 @@
+"""Opening the files that users name or upload."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from doorward.errors import InputError
+
+MAX_BYTES = 1_000_000_000
+IMAGE_ENDINGS = frozenset(
+    [
+        ".jpg",
+        ".jpeg",
+        ".jfif",
+        ".png",
+        ".webp",
+        ".heic",
+        ".heif",
+        ".tif",
+        ".tiff",
+        ".bmp",
+        ".pgm",
+        ".ppm",
+        ".gif",
+    ]
+)
+SOUND_ENDINGS = frozenset(
+    [
+        ".wav",
+        ".flac",
+        ".mp3",
+        ".ogg",
+        ".oga",
+        ".opus",
+        ".m4a",
+        ".aac",
+        ".aif",
+        ".aiff",
+        ".caf",
+        ".amr",
+        ".wma",
+        ".sph",
+    ]
+)
+VIDEO_ENDINGS = frozenset([".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi"])
+
+
+@dataclass(frozen=True)
+class Upload:
+    """An open, seekable file, and the name that messages call it by."""
+
+    name: str
+    file: BinaryIO
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Source = str | PathLike[str] | Upload
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[BinaryIO]:
+    """The bytes of a file that is neither empty nor past the size limit."""
+    if isinstance(source, Upload):
+        _check_size(source, source.file.seek(0, 2))
+        source.file.seek(0)
+        yield source.file
+        return
+    path = Path(source)
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise InputError(f"can't read {source}: it is not a file")
+        _check_size(source, status.st_size)
+        file = path.open("rb")
+    except (OSError, ValueError) as error:
+        raise InputError(f"can't read {source}: {getattr(error, 'strerror', error)}") from error
+    with file:
+        yield file
+
+
+def _check_size(source: Source, size: int) -> None:
+    if size == 0:
+        raise InputError(f"can't read {source}: the file is empty. Copy it again")
+    if size > MAX_BYTES:
+        raise InputError(f"{source} is larger than the limit of {MAX_BYTES // 10**6} MB. Use a smaller file")
+
+
+def within(folder: Path, endings: frozenset[str]) -> list[Path]:
+    """The media in a folder and below it, without hidden files (.DS_Store, ._a.jpg) or other strays."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in endings
+        and not any(part.startswith((".", "__MACOSX", "@eaDir")) for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+    )
