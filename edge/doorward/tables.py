@@ -24,16 +24,18 @@ def read_text(source: Source) -> str:
     from charset_normalizer import from_bytes
 
     with opened(source) as file:
-        text = from_bytes(file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if text is None:
+        readings = from_bytes(file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
+    if not readings:
         raise InputError(f"can't read {source}: it is not text. Save it as UTF-8 (in Excel: CSV UTF-8)")
-    return str(text)
+    return str(min(readings, key=lambda reading: reading.encoding == "cp1252"))  # valid UTF-8 is UTF-8
 
 
 def read_table(source: Source, required: Sequence[str]) -> list[Row]:
     """The rows under the first line that names every `required` column, with cells stripped."""
     lines = io.StringIO(read_text(source), newline=None).readlines()
     start, delimiter, header = _find_header(source, lines, required)
+    while not header[-1]:  # Excel pads rows with empty cells
+        header.pop()
     named = [name for name in header if name]
     if len(set(named)) < len(named):
         raise InputError(f"{source}, line {start + 1}: a column is named twice. Rename or delete one")
