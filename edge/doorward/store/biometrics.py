@@ -1,0 +1,60 @@
+"""Residents' samples and templates, each sealed under its owner's own key."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from doorward.arrays import Floats, Grey
+from doorward.errors import StoreError
+from doorward.identity.gallery import Template
+from doorward.store.database import Database
+from doorward.store.records import pack, unpack
+from doorward.store.roster import Entry
+
+
+class Biometrics:
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def save_samples(self, entry: Entry, portraits: Sequence[Grey], clips: Sequence[Floats]) -> None:
+        # As small as 16-bit integers, and as exact for a quiet clip as for a loud one.
+        content = pack(portraits, [np.asarray(clip, np.float16) for clip in clips])
+        sealed = entry.cipher.seal(content, f"samples {entry.person.id}")
+        self._db.run("REPLACE INTO samples VALUES (?, ?)", entry.person.id, sealed)
+
+    def samples(self, entry: Entry) -> tuple[list[Grey], list[Floats]]:
+        sealed = self._db.value("SELECT record FROM samples WHERE person = ?", entry.person.id)
+        portraits, clips = unpack(entry.cipher.unseal(sealed, f"samples {entry.person.id}"))
+        return portraits, [clip.astype(np.float32) for clip in clips]
+
+    def save_template(self, entry: Entry, bundle_id: str, faces: Floats, voices: Floats) -> None:
+        content = pack([np.asarray(faces, np.float32), np.asarray(voices, np.float32)])
+        sealed = entry.cipher.seal(content, f"template {entry.person.id} {bundle_id}")
+        self._db.run("REPLACE INTO templates VALUES (?, ?, ?)", entry.person.id, bundle_id, sealed)
+
+    def templates(self, entries: Sequence[Entry], bundle_id: str) -> list[Template]:
+        sealed = dict(self._db.run("SELECT person, record FROM templates WHERE bundle = ?", bundle_id))
+        templates = []
+        for entry in entries:
+            person = entry.person
+            if person.id not in sealed:
+                raise StoreError(
+                    f"{person.name} has no template for bundle {bundle_id}. "
+                    "Make it the active bundle with: doorward models install"
+                )
+            [(faces, voices)] = unpack(
+                entry.cipher.unseal(sealed[person.id], f"template {person.id} {bundle_id}")
+            )
+            templates.append(Template(person.name, faces, voices))
+        return templates
+
+    def embedded(self, bundle_id: str) -> set[int]:
+        """The ids of those who have a template for this bundle."""
+        return {row[0] for row in self._db.run("SELECT person FROM templates WHERE bundle = ?", bundle_id)}
+
+    def keep_only(self, first_bundle_id: str, second_bundle_id: str) -> None:
+        self._db.run("DELETE FROM templates WHERE bundle NOT IN (?, ?)", first_bundle_id, second_bundle_id)
+
+    def erase(self, entry: Entry) -> None:
+        self._db.run("DELETE FROM samples WHERE person = ?", entry.person.id)
+        self._db.run("DELETE FROM templates WHERE person = ?", entry.person.id)

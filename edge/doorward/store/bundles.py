@@ -1,0 +1,114 @@
+"""The active bundle and the one before it.
+
+They are kept in the store, beside the templates that they made. So one transaction switches both, a backup
+holds both, and upgrading the package changes neither.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from doorward import bundle as bundles
+from doorward.arrays import Floats, Grey
+from doorward.bundle import Bundle
+from doorward.errors import BundleError
+from doorward.identity.gallery import Template
+from doorward.store.biometrics import Biometrics
+from doorward.store.database import Database
+from doorward.store.log import Log
+from doorward.store.roster import Roster
+
+SLOTS = "bundle slots"
+
+Embed = Callable[[str, list[Grey], list[Floats]], Template]
+
+
+class Slot(msgspec.Struct, frozen=True):
+    """`key` covers the whole manifest; `id` only what templates depend on."""
+
+    key: str
+    id: str
+    shipped: bool
+
+
+class _Content(msgspec.Struct):
+    manifest: str
+    files: dict[str, bytes]
+
+
+def key_of(bundle: Bundle) -> str:
+    return bundles.digest(json.dumps(bundle.manifest, sort_keys=True).encode())[:16]
+
+
+class Bundles:
+    def __init__(self, database: Database, log: Log) -> None:
+        self._db, self._log = database, log
+        self._roster, self._biometrics = Roster(database), Biometrics(database)
+
+    def slots(self) -> list[Slot]:
+        """The active bundle, if there is one yet, and then the one before it."""
+        content = self._db.get(SLOTS)
+        return msgspec.msgpack.decode(content, type=list[Slot]) if content else []
+
+    def active(self) -> str | None:
+        return next((slot.key for slot in self.slots()), None)
+
+    def active_id(self) -> str | None:
+        return next((slot.id for slot in self.slots()), None)
+
+    def open(self, slot: Slot, threads: int = 1) -> Bundle:
+        sealed = self._db.value("SELECT record FROM bundles WHERE key = ?", slot.key)
+        content = msgspec.msgpack.decode(self._db.cipher.unseal(sealed, f"bundle {slot.key}"), type=_Content)
+        manifest: dict[str, Any] = json.loads(content.manifest)
+        if manifest["format"] != bundles.FORMAT:
+            raise BundleError(
+                f"bundle {slot.id} has format {manifest['format']}; this doorward reads format "
+                f"{bundles.FORMAT}. Move to the bundle that it ships with: doorward models install"
+            )
+        return Bundle(self._db.path, manifest, content.files, threads)
+
+    def adopt(self, bundle: Bundle) -> None:
+        """Give a new store its first bundle."""
+        with self._db.writing():
+            if not self.slots():
+                self._activate(bundle, shipped=True)
+
+    def switch(self, bundle: Bundle, embed: Embed, *, shipped: bool, reason: str, by: str) -> int:
+        """Embed everyone who has no template for `bundle`, then make it active. Returns how many that was.
+
+        Embedding is slow, so it runs while the door and enrolments go on. Whoever was enrolled meanwhile is
+        caught by another round.
+        """
+        made: dict[bytes, Template] = {}  # by each person's key, which changes with their samples
+        while True:
+            with self._db.writing():
+                done = self._biometrics.embedded(bundle.id)
+                lacking = [entry for entry in self._roster.all() if entry.person.id not in done]
+                if all(entry.key in made for entry in lacking):
+                    for entry in lacking:
+                        template = made[entry.key]
+                        self._biometrics.save_template(entry, bundle.id, template.faces, template.voices)
+                    self._activate(bundle, shipped)
+                    self._log.append("models", None, reason, {"bundle": bundle.id, "by": by})
+                    self._db.revise()
+                    return len(lacking)
+            for entry in lacking:
+                with self._db.reading():
+                    current = self._roster.numbered(entry.person.id)
+                    if entry.key in made or not current or current.key != entry.key:
+                        continue
+                    samples = self._biometrics.samples(entry)
+                made[entry.key] = embed(entry.person.name, *samples)
+
+    def _activate(self, bundle: Bundle, shipped: bool) -> None:
+        new = Slot(key_of(bundle), bundle.id, shipped)
+        slots = [new, *(slot for slot in self.slots() if slot.key != new.key)][:2]
+        content = msgspec.msgpack.encode(_Content(json.dumps(bundle.manifest), bundle.files))
+        sealed = self._db.cipher.seal(content, f"bundle {new.key}")
+        self._db.run("DELETE FROM bundles WHERE key NOT IN (?, ?)", slots[0].key, slots[-1].key)
+        self._db.run("REPLACE INTO bundles VALUES (?, ?)", new.key, sealed)
+        if len(slots) == 2:
+            self._biometrics.keep_only(slots[0].id, slots[1].id)
+        self._db.put(SLOTS, msgspec.msgpack.encode(slots))
