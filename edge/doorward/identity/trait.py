@@ -1,0 +1,82 @@
+"""One trait's scores: cosines, normalised against a cohort, as log-likelihood ratios."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from doorward.arrays import Floats, unit
+from doorward.bundle import Bundle
+from doorward.errors import BundleError
+from doorward.identity.calibration import Calibration
+from doorward.identity.gallery import pool
+
+LEAST_SPREAD = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Placed:
+    """Unit vectors (n, d), each with the line that turns a cosine into its half of the score."""
+
+    vectors: Floats
+    gain: Floats
+    shift: Floats
+
+    def scores(self, enrolled: "Placed") -> Floats:
+        """A row for each of these vectors, a column for each of `enrolled`."""
+        cosines = self.vectors @ enrolled.vectors.T
+        return cosines * (self.gain[:, None] + enrolled.gain) - (self.shift[:, None] + enrolled.shift)
+
+
+def place(vectors: Floats, cohort: Floats | None, top: int) -> Placed:
+    """Adaptive symmetric normalisation: a vector that is near many strangers must be nearer still to match.
+
+    That is what a shared microphone or a poor picture does to a vector.
+    """
+    if cohort is None or not top:
+        return Placed(vectors, np.full(len(vectors), 0.5, np.float32), np.zeros(len(vectors), np.float32))
+    nearest = np.partition(vectors @ cohort.T, -top, axis=1)[:, -top:]
+    mean = nearest.sum(axis=1) / top
+    spread = np.sqrt(np.square(nearest - mean[:, None]).sum(axis=1) / top)
+    gain = 0.5 / np.maximum(spread, LEAST_SPREAD)
+    return Placed(vectors, gain, mean * gain)
+
+
+class Trait:
+    """Scores probes against enrolled people by `kind`, "face" or "voice". Safe to share between threads."""
+
+    def __init__(self, bundle: Bundle, kind: str, enrolments: Sequence[Floats] = ()) -> None:
+        spec = bundle.spec(kind)
+        self.kind = kind
+        self.calibration = Calibration.read(spec)
+        self._size: int = spec["output"][-1]
+        self._cohort = None
+        if self.calibration.cohort_top:
+            self._cohort = unit(bundle.array(f"{kind}_cohort").astype(np.float32))
+        self._enrolled = self._place(enrolments)
+
+    def ratios(self, probe: Floats, seconds: float = 0.0) -> Floats:
+        """The log-likelihood ratio for each enrolled person. A probe of several rows is pooled."""
+        return self._ratios(self._place([probe]), self._enrolled, seconds)[0]
+
+    def between(self, a: Floats, b: Floats, seconds: float = 0.0) -> float:
+        return float(self._ratios(self._place([a]), self._place([b]), seconds)[0, 0])
+
+    def floor(self, seconds: float = 0.0) -> float:
+        return self.calibration.at(seconds).floor
+
+    def _ratios(self, probes: Placed, enrolled: Placed, seconds: float) -> Floats:
+        scale = self.calibration.at(seconds)
+        return probes.scores(enrolled) * scale.slope + scale.offset
+
+    def _place(self, samples: Sequence[Floats]) -> Placed:
+        vectors = np.empty((len(samples), self._size), np.float32)
+        for row, sample in enumerate(samples):
+            vector = pool(sample)
+            if len(vector) != self._size:
+                raise BundleError(
+                    f"a {self.kind} vector of {len(vector)} values is not from this bundle, "
+                    f"whose vectors have {self._size}"
+                )
+            vectors[row] = vector
+        return place(vectors, self._cohort, self.calibration.cohort_top)
