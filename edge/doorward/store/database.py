@@ -125,7 +125,7 @@ class Database:
     def check(self, tables: tuple[str, ...]) -> None:
         """Writing to a damaged file would spread the damage."""
         for table in tables:
-            if (problem := self.value(f"PRAGMA quick_check({table})")) != "ok":
+            if (problem := self.value(f"PRAGMA integrity_check({table})")) != "ok":
                 raise _damaged(self.path, f"its table of {table} is broken: {problem.splitlines()[-1]}")
         self._checked = True
 

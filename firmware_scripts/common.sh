@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Shared by install.sh, rollback.sh and uninstall.sh.
+set -euo pipefail
+umask 022
+
+PREFIX=/opt/doorward
+STATE=/var/lib/doorward
+UNIT=/etc/systemd/system/doorward.service
+COMMAND=/usr/local/bin/doorward
+
+say() { printf '== %s\n' "$*"; }
+fail() {
+  printf 'Error: %s\n' "$*" >&2
+  exit 1
+}
+
+# False in a chroot, or in an image that is being prepared.
+booted() { [[ -d /run/systemd/system ]]; }
+
+# release_of current|previous: the folder that the link points to, or nothing.
+release_of() { readlink -e "$PREFIX/$1" || true; }
+
+# point current|previous RELEASE: move the link in one step.
+point() {
+  ln -sfn "$2" "$PREFIX/$1.new"
+  mv -T "$PREFIX/$1.new" "$PREFIX/$1"
+}
+
+# A release may take over only if it reads this door's settings and store, and passes the self-test with
+# this door's models.
+fits() {
+  (cd "$STATE" && DOORWARD_HOME=$STATE DOORWARD_RELEASE=$1 sh "$1/doorward-command.sh" models test)
+}
+
+# Make RELEASE the current one. Fails if its service doesn't become ready.
+activate() {
+  install -m 644 "$1/doorward.service" "$UNIT" &&
+    install -m 755 "$1/doorward-command.sh" "$COMMAND" &&
+    point current "$1" &&
+    systemctl --quiet enable doorward.service &&
+    sync -f "$PREFIX" &&
+    if booted; then systemctl daemon-reload && systemctl restart doorward.service; fi
+}
+
+# Move to RELEASE, or stay with the current one if that fails.
+switch_to() {
+  local old
+  old=$(release_of current)
+  fits "$1" || fail "this release can't run the door in $STATE, for the reason above. The door was left as it was."
+  if ! activate "$1"; then
+    [[ -z $old ]] || activate "$old" || true
+    fail "the service did not start${old:+, so the earlier release is back}. See: journalctl -u doorward"
+  fi
+  [[ -z $old || $old == "$1" ]] || point previous "$old"
+}
+
+[[ $# == 0 ]] || fail "this script takes no arguments"
+[[ $EUID == 0 ]] || fail "run this with sudo"
+exec 9>/run/doorward-install.lock
+flock -n 9 || fail "another doorward installer is running"

@@ -1,0 +1,14 @@
+import pytest
+
+from doorward.home import Home
+
+
+@pytest.fixture
+def place(home):
+    return Home(home)
+
+
+@pytest.fixture
+def store(place):
+    with place.store() as store:
+        yield store
