@@ -1,0 +1,31 @@
+"""The door at one moment."""
+
+from dataclasses import dataclass
+
+from doorward.devices.senses import Frame
+
+
+@dataclass(frozen=True)
+class Status:
+    frame: Frame | None
+    """The newest; None while the camera is lost."""
+    box: tuple[float, float, float, float] | None
+    """x, y, width and height of the face being dealt with, in the frame's pixels."""
+    level: float
+    """The microphone, in dB below full scale: -100 to 0."""
+    prompt: str | None
+    """The digits that the visitor is to say."""
+    message: str | None
+    """The last thing the door said, for a few seconds."""
+    locked: bool
+    door_open: bool | None
+    """None without a door contact."""
+    observing: bool
+    simulated: bool
+    """No real pin is driven."""
+    enrolling: bool
+    health: dict[str, str | None]
+    """camera, microphone, speaker, lock, store and recognition: None if well, else what is wrong."""
+    latency_ms: dict[str, dict[str, float]]
+    """`frame`, `decision` and `last_digit_to_pin`, once measured: `p50`, `p90` and `count` of recent ones."""
+    uptime_seconds: float

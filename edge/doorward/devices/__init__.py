@@ -1,0 +1,1 @@
+"""Camera, microphone, speaker and pins, and the twins that stand in for them."""

@@ -1,0 +1,42 @@
+"""A sensor's own thread and reconnect loop."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from doorward.devices.senses import Senses
+from doorward.errors import DoorwardError
+
+RETRY_SECONDS = 1.0
+STOP_SECONDS = 2.0
+
+
+class Feed(ABC):
+    sensor: str
+
+    def __init__(self) -> None:
+        self.stopping = threading.Event()
+
+    @abstractmethod
+    def capture(self, senses: Senses) -> None:
+        """Open the device and deliver until `stopping` is set. If this returns or raises, it is run again."""
+
+    @contextmanager
+    def running(self, senses: Senses) -> Iterator[None]:
+        thread = threading.Thread(target=self._run, args=(senses,), name=self.sensor, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            self.stopping.set()
+            thread.join(STOP_SECONDS)  # a read that hangs must not hold up the exit
+
+    def _run(self, senses: Senses) -> None:
+        while not self.stopping.is_set():
+            try:
+                self.capture(senses)
+            except Exception as error:  # drivers raise all sorts; each one means "lost, try again"
+                known = isinstance(error, DoorwardError)
+                senses.fail(self.sensor, str(error) if known else f"the {self.sensor} failed: {error}")
+                self.stopping.wait(RETRY_SECONDS)

@@ -1,0 +1,145 @@
+"""The lock, the exit button, the door contact, the LED and the buzzer. Loads no models and no arrays."""
+
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+from doorward.errors import DeviceError
+from doorward.settings import LockSettings
+
+
+class Pins:
+    """Simulated pins. Set `pressed` and `door_open` to play the button and the contact."""
+
+    simulated = True
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self.pressed = False
+        self.door_open: bool | None = None
+        self.released = self.buzzing = False
+        self.history: deque[tuple[float, bool]] = deque(maxlen=1000)
+        """Each move of the lock: when, and whether to released."""
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        yield
+
+    def read(self) -> tuple[bool, bool | None]:
+        """Whether the exit button is pressed, and whether the door is open (None without a contact)."""
+        return self.pressed, self.door_open
+
+    def write(self, released: bool, buzzing: bool) -> None:
+        if released != self.released:
+            self.history.append((self._clock(), released))
+        self.released, self.buzzing = released, buzzing
+
+
+class _LgpioRelay:
+    """gpiozero's lgpio back end claims an output low and sets it afterwards, which opens an active-low
+    relay for a moment. So the lock's line is claimed directly, at its locked level, and left at it."""
+
+    def __init__(self, chip: int, pin: int, active_high: bool) -> None:
+        import lgpio
+
+        self._lgpio, self._pin, self._active_high = lgpio, pin, active_high
+        self._handle = lgpio.gpiochip_open(chip)
+        try:
+            lgpio.gpio_claim_output(self._handle, pin, int(not active_high))
+        except lgpio.error:
+            self.close()
+            raise
+
+    def on(self) -> None:
+        self._lgpio.gpio_write(self._handle, self._pin, int(self._active_high))
+
+    def off(self) -> None:
+        self._lgpio.gpio_write(self._handle, self._pin, int(not self._active_high))
+
+    def close(self) -> None:
+        self._lgpio.gpiochip_close(self._handle)
+
+
+@contextmanager
+def _as_device_error(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each back end has exceptions of its own
+        raise DeviceError(
+            f"can't use {what}: {error}. Check that python3-lgpio is installed, that this user is in the "
+            "gpio group, and that no other program holds the pin"
+        ) from error
+
+
+class GpioPins(Pins):
+    """Real pins, through a gpiozero pin factory: by default the one that gpiozero picks."""
+
+    def __init__(self, settings: LockSettings, factory: Any = None) -> None:
+        super().__init__()
+        self.simulated = False
+        self._settings, self._factory = settings, factory
+        self._relay: Any = None
+        self._button = self._contact = self._led = self._buzzer = self._relay
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        import gpiozero
+
+        settings = self._settings
+        with ExitStack() as stack:
+
+            def claim(kind: Any, pin: int | None, **options: Any) -> Any:
+                if pin is None:
+                    return None
+                with _as_device_error(f"GPIO {pin}"):
+                    return stack.enter_context(closing(kind(pin, pin_factory=self._factory, **options)))
+
+            self._relay = stack.enter_context(self.relay())
+            # Both switches close to ground: a cut wire reads as "not pressed" and as "door open".
+            self._button = claim(gpiozero.InputDevice, settings.exit_pin, pull_up=True)
+            self._contact = claim(gpiozero.InputDevice, settings.contact_pin, pull_up=True)
+            self._led = claim(gpiozero.OutputDevice, settings.led_pin)
+            self._buzzer = claim(gpiozero.OutputDevice, settings.buzzer_pin)
+            yield
+
+    @contextmanager
+    def relay(self) -> Iterator[Any]:
+        """The lock's pin alone, claimed locked and left locked."""
+        import gpiozero
+
+        pin, active_high = self._settings.pin, self._settings.unlock_level == "high"
+        assert pin is not None
+        with _as_device_error(f"the lock's pin, GPIO {pin}"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", gpiozero.PinFactoryFallback)
+            if self._factory is None:
+                gpiozero.Device.ensure_pin_factory()
+                self._factory = gpiozero.Device.pin_factory
+            if any(kind.__name__ == "LGPIOFactory" for kind in type(self._factory).__mro__):
+                relay = _LgpioRelay(self._factory.chip, pin, active_high)
+            else:
+                relay = gpiozero.OutputDevice(pin, active_high=active_high, pin_factory=self._factory)
+        with closing(relay):
+            try:
+                yield relay
+            finally:
+                relay.off()
+
+    def read(self) -> tuple[bool, bool | None]:
+        pressed = self._button is not None and self._button.is_active
+        return pressed, None if self._contact is None else not self._contact.is_active
+
+    def write(self, released: bool, buzzing: bool) -> None:
+        for output, active in ((self._relay, released), (self._led, released), (self._buzzer, buzzing)):
+            if output is not None:
+                (output.on if active else output.off)()
+        super().write(released, buzzing)
+
+
+def check(settings: LockSettings) -> None:
+    """Claim every configured pin, with the lock locked, and let go again."""
+    if settings.pin is not None:
+        with GpioPins(settings).claimed():
+            pass

@@ -1,0 +1,121 @@
+"""A door's devices, put together from its settings."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from doorward.devices.camera import SCHEMES, OpenCvCamera, PiCamera
+from doorward.devices.feed import Feed
+from doorward.devices.microphone import Microphone
+from doorward.devices.pins import GpioPins, Pins
+from doorward.devices.playback import FileCamera, FileMicrophone, Playback
+from doorward.devices.senses import Clock, Frame, Senses, Sound
+from doorward.devices.speaker import Loudspeaker, Speaker
+from doorward.door.phrases import PROMPT_SECONDS
+from doorward.errors import DeviceError, InputError
+from doorward.files import SOUND_ENDINGS, VIDEO_ENDINGS
+from doorward.settings import CameraSettings, Settings
+
+
+@dataclass(frozen=True)
+class Devices:
+    """Nothing is opened until it is run."""
+
+    feeds: Sequence[Feed]
+    speaker: Speaker
+    pins: Pins
+    clock: Clock = time.monotonic
+
+    @classmethod
+    def of(cls, settings: Settings, camera: str | None = None, microphone: str | None = None) -> "Devices":
+        """`camera` and `microphone` override the settings. With a file for either, the pins are simulated."""
+        eyes = _camera(replace(settings.camera, source=camera or settings.camera.source))
+        source = microphone or settings.microphone.source
+        speaker = Speaker()
+        ears: Feed
+        if Path(source).is_file() or Path(source).suffix.lower() in SOUND_ENDINGS | VIDEO_ENDINGS:
+            ears = FileMicrophone(Path(source))
+        else:
+            ears = Microphone(source)
+            if settings.speaker.device != "none":
+                speaker = Loudspeaker(settings.speaker.device, settings.speaker.volume, ears.reopen)
+        real = settings.lock.pin is not None and not any(isinstance(feed, Playback) for feed in (eyes, ears))
+        return cls((eyes, ears), speaker, GpioPins(settings.lock) if real else Pins())
+
+    @property
+    def ended(self) -> bool:
+        """Whether there are files among the sources, and all of them have been played."""
+        files = [feed for feed in self.feeds if isinstance(feed, Playback)]
+        return bool(files) and all(file.ended.is_set() for file in files)
+
+    @contextmanager
+    def sensing(self, senses: Senses) -> Iterator[None]:
+        with ExitStack() as stack:
+            stack.enter_context(self.speaker.running())
+            for feed in self.feeds:
+                stack.enter_context(feed.running(senses))
+            yield
+
+
+def _camera(settings: CameraSettings) -> Feed:
+    source = settings.source
+    if source == "picamera":
+        return PiCamera(settings)
+    if "://" in source:
+        try:
+            known = urlsplit(source).scheme in SCHEMES
+        except ValueError:
+            known = False
+        if not known:
+            raise InputError(
+                f"a camera's URL must be well formed and begin with one of: {', '.join(SCHEMES)}"
+            )
+        return OpenCvCamera(settings)
+    if source.isdecimal() or (source.startswith("/dev/") and not Path(source).is_file()):
+        return OpenCvCamera(settings)
+    return FileCamera(settings)
+
+
+class Loan:
+    """The camera, microphone and speaker in the hands of a guided enrolment."""
+
+    def __init__(self, senses: Senses, speaker: Speaker, source: Senses | None = None) -> None:
+        """`source` is where the sensors report, if that isn't `senses` itself."""
+        self.senses, self._speaker = senses, speaker
+        self.problems = (source or senses).problems
+        self.expired = False
+
+    def take(self, timeout: float) -> tuple[Frame | None, list[Sound]]:
+        """The newest frame, and the sound since the last call without the door's own voice."""
+        self._check()
+        frame, sounds = self.senses.take(timeout)
+        return frame, [sound for sound in sounds if sound.time >= self._speaker.quiet_since]
+
+    def prompt(self, digits: str) -> None:
+        """Ask for digits aloud. Returns when that has been said."""
+        self._check()
+        self._speaker.say(["say", *digits])
+        deadline = time.monotonic() + PROMPT_SECONDS
+        while self.senses.clock() < self._speaker.quiet_since:
+            if time.monotonic() > deadline:
+                raise DeviceError('the speaker is stuck. Check it, or set speaker.device to "none"')
+            time.sleep(0.02)
+
+    def _check(self) -> None:
+        if self.expired:
+            raise DeviceError("the door has taken its camera and microphone back. Start the enrolment again")
+
+
+@contextmanager
+def open_senses(
+    settings: Settings, camera: str | None = None, microphone: str | None = None
+) -> Iterator[Loan]:
+    """The sensors without a daemon. Touches no pin."""
+    devices, senses = Devices.of(settings, camera, microphone), Senses()
+    with devices.sensing(senses):
+        yield Loan(senses, devices.speaker)

@@ -1,0 +1,1 @@
+"""The state machines and the access policy. Pure: time and hardware are passed in."""

@@ -1,0 +1,90 @@
+"""One prompt and the one attempt to answer it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from doorward.arrays import Floats, Grey
+from doorward.devices.senses import RATE, Sound
+from doorward.speech import prompts
+
+if TYPE_CHECKING:
+    from doorward.speech.listener import Listener
+    from doorward.speech.utterance import Utterance
+    from doorward.vision.face import Face
+    from doorward.vision.liveness import Liveness, Verdict
+
+COUGH_SECONDS = 0.2
+MARGIN_SECONDS = 0.3
+"""Frames this near to the speech count as seen with it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reply:
+    utterance: Utterance
+    right_digits: bool
+    verdict: Verdict
+    faces: list[Floats]
+    """The face as it was while the speech was heard, not as it was when it earned the prompt."""
+    advice: str | None
+    """Set if none of those views was good enough to judge."""
+    end: float
+
+
+class Challenge:
+    def __init__(self, listener: Listener, liveness: Liveness, reply_seconds: float) -> None:
+        self.digits = prompts.draw()
+        self._listener, self._liveness, self._reply_seconds = listener, liveness, reply_seconds
+        self._looks: list[tuple[float, Floats, str | None]] = []
+        self._deadline = math.inf
+        self._liveness.reset()
+        self._listen_afresh()
+
+    def see(self, grey: Grey, face: Face, time: float) -> None:
+        self._liveness.add(grey, face, time)
+
+    def look(self, time: float, vector: Floats, advice: str | None) -> None:
+        self._looks.append((time, vector, advice))
+
+    @property
+    def listening(self) -> bool:
+        return self._origin is not None
+
+    def hear(self, sound: Sound, quiet_since: float) -> Reply | None:
+        """The reply, once it is over. What was captured before `quiet_since` is the door's own voice."""
+        samples = sound.samples
+        if self._origin is None:
+            if sound.end <= quiet_since:
+                return None
+            self._origin = max(sound.time, quiet_since)
+            self._deadline = min(self._deadline, self._origin + self._reply_seconds)
+            samples = samples[int((self._origin - sound.time) * RATE) :]
+        self._listener.feed(samples)
+        late = sound.end >= self._deadline
+        if not (late or self._listener.ended):
+            return None
+        utterance = self._listener.finish()
+        if late or utterance.speech_seconds > COUGH_SECONDS:
+            return self._reply(self._origin, utterance)
+        self._listen_afresh()
+        return None
+
+    def _listen_afresh(self) -> None:
+        self._listener.reset()
+        self._listener.expect(self.digits)
+        self._origin: float | None = None
+
+    def _reply(self, origin: float, utterance: Utterance) -> Reply:
+        start, end = origin + utterance.start, origin + utterance.end
+        looks = [look for look in self._looks if start - MARGIN_SECONDS <= look[0] <= end + MARGIN_SECONDS]
+        advice = [advice for _, _, advice in looks] or ["stay in view"]
+        return Reply(
+            utterance,
+            bool(utterance.says(self.digits)),
+            self._liveness.verdict(start, end),
+            [vector for _, vector, _ in looks],
+            advice[-1] if all(advice) else None,
+            end,
+        )

@@ -1,0 +1,27 @@
+"""Whether anything moved, for a small share of what looking for faces costs."""
+
+import cv2
+
+from doorward.arrays import Grey
+
+COARSE = (40, 30)
+LEVELS = 10
+CELLS = 3
+
+
+class MotionGate:
+    """Compares with the last frame that moved, so that a slow approach adds up until it counts."""
+
+    def __init__(self) -> None:
+        self._reference: cv2.typing.MatLike | None = None
+
+    def moved(self, grey: Grey) -> bool:
+        # Sixteen pixels to a cell quarter the sensor's noise without reading the whole frame.
+        sparse = cv2.resize(grey, (2 * COARSE[0], 2 * COARSE[1]), interpolation=cv2.INTER_LINEAR)
+        cells = cv2.resize(sparse, COARSE, interpolation=cv2.INTER_AREA)
+        if self._reference is not None:
+            _, changed = cv2.threshold(cv2.absdiff(cells, self._reference), LEVELS, 1, cv2.THRESH_BINARY)
+            if cv2.countNonZero(changed) < CELLS:
+                return False
+        self._reference = cells
+        return True

@@ -1,0 +1,73 @@
+import importlib
+import sys
+import time
+from unittest.mock import MagicMock
+
+import pytest
+from gpiozero import OutputDevice
+from gpiozero.pins.mock import MockFactory
+
+from doorward.daemon.keeper import Keeper
+from doorward.devices.pins import GpioPins
+from doorward.door.latch import Latch
+from doorward.errors import DeviceError
+from doorward.settings import LockSettings
+from support.door import eventually
+
+
+@pytest.mark.parametrize("level", ["high", "low"])
+def test_the_button_the_contact_and_the_whole_history_of_each_output(level):
+    factory, events, unlocked = MockFactory(), [], level == "high"
+    relay, button, contact, led, buzzer = (factory.pin(number) for number in (17, 27, 22, 23, 24))
+    relay.pull = "down" if unlocked else "up"  # the resistor of the wiring diagram
+    relay.clear_states()
+    settings = LockSettings(
+        pin=17, unlock_level=level, exit_pin=27, contact_pin=22, led_pin=23, buzzer_pin=24
+    )
+    latch = Latch(60, 60, False, events.append)
+    with Keeper(latch, GpioPins(settings, factory), time.monotonic, lambda: None).running():
+        contact.drive_low()
+        eventually(lambda: latch.door_open is False)
+        button.drive_low()
+        eventually(lambda: relay.state == unlocked)
+        contact.drive_high()
+        eventually(lambda: latch.door_open and len(buzzer.states) == 3)
+        contact.drive_low()
+        eventually(lambda: relay.state != unlocked)
+    assert [state.state for state in relay.states] == [not unlocked, unlocked, not unlocked]
+    assert [state.state for state in led.states] == [False, True, False]
+
+
+@pytest.fixture
+def lgpio(monkeypatch):
+    """gpiozero's own lgpio back end, over a module that records each level put on a line."""
+    fake = MagicMock(error=OSError, levels=[])
+    fake.gpio_claim_output = lambda _, pin, level=0: fake.levels.append(int(level))
+    fake.gpio_write = lambda _, pin, level: fake.levels.append(int(level))
+    fake.gpio_get_mode.return_value = 2
+    monkeypatch.setitem(sys.modules, "lgpio", fake)
+
+    class Pi4(importlib.import_module("gpiozero.pins.lgpio").LGPIOFactory):
+        def _get_revision(self):
+            return 0xC03114
+
+    fake.factory = Pi4()
+    yield fake
+    del sys.modules["gpiozero.pins.lgpio"]
+
+
+def test_an_active_low_relay_is_claimed_at_its_locked_level(lgpio):
+    pins = GpioPins(LockSettings(pin=17, unlock_level="low"), lgpio.factory)
+    with pins.claimed():
+        assert lgpio.levels == [1]
+        pins.write(released=True, buzzing=False)
+    assert lgpio.levels == [1, 0, 1]
+    lgpio.gpio_claim_input.assert_not_called()  # it is never left floating
+
+
+def test_a_pin_that_is_taken_is_named():
+    factory = MockFactory()
+    pins = GpioPins(LockSettings(pin=17, unlock_level="high", exit_pin=27), factory)
+    with OutputDevice(27, pin_factory=factory), pytest.raises(DeviceError, match="GPIO 27"), pins.claimed():
+        pass
+    assert not factory.pin(17).state

@@ -1,0 +1,100 @@
+"""A real sound server and a live MJPEG stream, both private to one test and on this machine only."""
+
+import shutil
+import subprocess
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import cv2
+import pytest
+
+from support.door import eventually
+
+
+class Pulse:
+    """What is played into it comes out of the default microphone, the door's own voice included."""
+
+    def __init__(self, folder, monkeypatch):
+        pytest.importorskip("pyaudio")
+        if not shutil.which("pulseaudio"):
+            pytest.skip("needs pulseaudio and libasound2-plugins")
+        self.socket = folder / "pulse.sock"
+        for name, value in {
+            "HOME": folder,
+            "XDG_RUNTIME_DIR": folder,
+            "PULSE_SERVER": f"unix:{self.socket}",
+            "PULSE_SOURCE": "room.monitor",
+        }.items():
+            monkeypatch.setenv(name, str(value))
+
+    def __enter__(self):
+        self.socket.unlink(missing_ok=True)
+        self.process = subprocess.Popen(
+            [
+                *(
+                    "pulseaudio",
+                    "-n",
+                    "--daemonize=no",
+                    "--exit-idle-time=-1",
+                    "--disable-shm",
+                    "--use-pid-file=no",
+                ),
+                *("-L", f"module-native-protocol-unix socket={self.socket}"),
+                *("-L", "module-null-sink sink_name=room rate=16000 channels=1 format=s16le norewinds=1"),
+            ],
+            stderr=subprocess.DEVNULL,
+        )
+        eventually(lambda: self.socket.exists() and "room" in self.list("sinks"))
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def list(self, what):
+        return subprocess.run(["pactl", "list", "short", what], capture_output=True, text=True).stdout
+
+    def play(self, samples):
+        command = ["pacat", "--format=float32le", "--rate=16000", "--channels=1", "--latency-msec=100"]
+        subprocess.run(command, input=samples.astype("<f4").tobytes(), check=True)
+
+
+class Mjpeg:
+    """Serves `picture()` at 15 frames a second. While `frozen`, connections stay open and carry nothing."""
+
+    def __init__(self, picture):
+        self.picture, self.frozen, self.closed = picture, False, False
+        stream = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.send_response(200)
+                self.send_header("Content-Type", "multipart/x-mixed-replace;boundary=frame")
+                self.end_headers()
+                while not stream.closed:
+                    time.sleep(1 / 15 - time.monotonic() % (1 / 15))
+                    if not stream.frozen:
+                        jpeg = cv2.imencode(".jpg", stream.picture())[1].tobytes()
+                        head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n" % len(
+                            jpeg
+                        )
+                        try:
+                            self.wfile.write(head + jpeg + b"\r\n")
+                        except OSError:
+                            return
+
+            def log_message(self, *_):
+                pass
+
+        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server.server_port}/cam.mjpg"
+
+    def __enter__(self):
+        threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closed = True
+        self.server.shutdown()
+        self.server.server_close()
