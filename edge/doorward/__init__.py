@@ -1,1 +1,19 @@
 """An offline door lock that opens for a known face together with that person's live voice."""
+
+from typing import TYPE_CHECKING, Any
+
+from doorward.errors import DoorwardError, InputError
+
+if TYPE_CHECKING:
+    from doorward.api import Decision, Enrolled, Gallery, Person
+
+__all__ = ["Decision", "DoorwardError", "Enrolled", "Gallery", "InputError", "Person"]
+
+
+def __getattr__(name: str) -> Any:
+    """The API loads on first use, so that `doorward --help` and `doorward lock` start without the models."""
+    if name not in __all__:
+        raise AttributeError(f"module 'doorward' has no attribute {name!r}")
+    from doorward import api
+
+    return getattr(api, name)

@@ -1,5 +1,6 @@
 """Opening the files that users name or upload."""
 
+import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -100,3 +101,8 @@ def within(folder: Path, endings: frozenset[str]) -> list[Path]:
         and not any(part.startswith((".", "__MACOSX", "@eaDir")) for part in path.relative_to(folder).parts)
         and not path.is_dir()
     )
+
+
+def is_folder(path: str | PathLike[str]) -> bool:
+    """False for an empty or impossible name too, so that opening it says what is wrong."""
+    return os.path.isdir(path)  # noqa: PTH112

@@ -12,6 +12,7 @@ from doorward.media import check_duration, container
 MAX_SECONDS = 120
 MAX_PIXELS = 7680 * 4320
 LONGEST_SIDE = 1280
+KIND = "a video. Use MP4, MOV, WebM or MKV"
 
 
 def read_frames(source: Source, per_second: float = 15) -> Iterator[tuple[float, Grey]]:
@@ -19,7 +20,7 @@ def read_frames(source: Source, per_second: float = 15) -> Iterator[tuple[float,
 
     Frames are decoded as they are asked for, so a video of any allowed length takes the memory of one.
     """
-    with container(source, "a video. Use MP4, MOV, WebM or MKV", MAX_SECONDS) as media:
+    with container(source, KIND, MAX_SECONDS) as media:
         stream = media.streams.best("video")
         if stream is None or not stream.codec_context:
             raise InputError(f"{source} has no picture. Give it as a voice, or use a video")
@@ -49,3 +50,8 @@ def read_frames(source: Source, per_second: float = 15) -> Iterator[tuple[float,
             yield time, np.ascontiguousarray(np.rot90(grey, round(frame.rotation / 90)))
         if last_slot is None:
             raise InputError(f"can't read {source}: the video has no frames. Copy it again")
+
+
+def has_sound(source: Source) -> bool:
+    with container(source, KIND, MAX_SECONDS) as media:
+        return bool(media.streams.audio)

@@ -1,0 +1,114 @@
+"""The Python API: open a gallery, enrol, check."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from os import PathLike
+from typing import Self
+
+from doorward import checking, enrolment
+from doorward.bundle import Bundle
+from doorward.checking import Decision
+from doorward.daemon.residents import Residents
+from doorward.door.parts import Models
+from doorward.enrolment import Enrolled
+from doorward.errors import InputError
+from doorward.files import Source
+from doorward.home import Home
+from doorward.sampling import Given
+from doorward.store import Person
+
+__all__ = ["Decision", "Enrolled", "Gallery", "Person"]
+
+
+class Gallery:
+    """The residents of one home: `path`, or else the folder that the commands use.
+
+    It may be open while the daemon runs; each sees the other's changes. Use one a thread.
+    """
+
+    def __init__(self, path: str | PathLike[str] | None = None) -> None:
+        self._home = Home(path)
+        self._store = self._home.store()
+        self._residents: Residents | None = None
+        self._loaded: tuple[Bundle, Models] | None = None
+
+    def enrol(
+        self,
+        name: str,
+        faces: Given | Sequence[Given] = (),
+        voices: Given | Sequence[Given] = (),
+        *,
+        videos: Source | Sequence[Source] = (),
+        consent: str = "",
+        add: bool = False,
+        replace: bool = False,
+        schedule: str | None = None,
+        expires: datetime | None = None,
+    ) -> Enrolled:
+        """Store a resident, or raise `InputError` with the reason and store nothing."""
+        return enrolment.enrol(
+            self._home,
+            name,
+            faces,
+            voices,
+            videos,
+            consent=consent,
+            add=add,
+            replace=replace,
+            schedule=schedule,
+            expires=expires,
+            by="api",
+        )
+
+    def check(
+        self,
+        faces: Given | Sequence[Given] = (),
+        voice: Given | None = None,
+        *,
+        video: Source | None = None,
+        digits: str | None = None,
+    ) -> Decision:
+        """Decide on photos and a recording, or on a video. Never moves the lock.
+
+        Raises `InputError` if a file is unreadable, or holds no face or no speech.
+        """
+        digits = checking.clean_digits(digits)
+        sound = video if voice is None else voice
+        has_photos = not (isinstance(faces, Sequence) and len(faces) == 0)
+        if sound is None or has_photos == (video is not None):
+            raise InputError(
+                "a check takes either photos and a recording (--face, --voice) or a video (--video)"
+            )
+        residents, models = self._current()
+        if video is None:
+            seen, speech = checking.see_photos(models, faces), checking.hear(models, sound)
+        else:
+            speech = checking.hear(models, sound)
+            seen = checking.see_video(models, video, speech)
+        return checking.decide(residents.matcher, residents.barred, seen, speech, digits)
+
+    def people(self) -> list[Person]:
+        return self._store.people.all()
+
+    def remove(self, name: str) -> None:
+        """Erase a resident's samples and templates, and their name from the log."""
+        self._store.people.remove(name, by="api")
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _current(self) -> tuple[Residents, Models]:
+        if self._residents is None:
+            self._residents = Residents(self._home, self._store, self._home.settings(), time.monotonic)
+        self._residents.refresh()
+        bundle = self._residents.bundle
+        if self._loaded is None or self._loaded[0] is not bundle:
+            self._loaded = bundle, Models.of(bundle)
+        return self._residents, self._loaded[1]

@@ -1,0 +1,138 @@
+"""One decision from files, by the door's own rule. Nothing here can move the lock, and nothing is logged."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from doorward import files, mixups, sampling, video
+from doorward.arrays import Floats
+from doorward.door.callers import LOOK_SECONDS
+from doorward.door.challenge import MARGIN_SECONDS
+from doorward.door.judge import figures, judge
+from doorward.door.parts import Models
+from doorward.errors import InputError
+from doorward.files import Source
+from doorward.identity.matcher import Matcher
+from doorward.sampling import Given
+from doorward.speech.utterance import Utterance
+from doorward.vision.detect import central
+from doorward.vision.track import Track, Watcher
+
+LEAD_SECONDS = 2.0
+"""Of video before the speech: the mouth at rest, as the door sees it during the prompt."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """`digits` and `live` are None if the input can't show them. `granted` needs all three to pass."""
+
+    identity: str | None
+    digits: bool | None
+    live: bool | None
+    granted: bool
+    reason: str
+    details: dict[str, Any]
+    """Each trait's log-likelihood ratio and its threshold, and the liveness scores."""
+
+
+@dataclass
+class Seen:
+    """What the pictures showed: a vector for each view, and what is wrong with each, if anything."""
+
+    vectors: list[Floats] = field(default_factory=list)
+    advice: list[str | None] = field(default_factory=list)
+    live: bool | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    fault: str | None = None
+
+
+def hear(models: Models, voice: Given) -> Utterance:
+    label = "the recording" if isinstance(voice, np.ndarray) else str(voice)
+    utterance = models.listener.hear(sampling.sound(label, voice))
+    if utterance.embedding is None:
+        raise sampling.no_speech(label)
+    return utterance
+
+
+def see_photos(models: Models, photos: Given | Sequence[Given]) -> Seen:
+    """A still can give a print away, but never shows a live face."""
+    seen, textures = Seen(), []
+    for label, given in sampling.labelled(photos, "photo", files.IMAGE_ENDINGS):
+        grey = sampling.pixels(label, given)
+        if not (faces := models.finder.find(grey)):
+            raise sampling.no_face(label)
+        face = central(faces, grey.shape)
+        seen.vectors.append(models.encoder.embed(grey, face))
+        seen.advice.append(models.advice(grey, face))
+        textures.append(models.liveness.texture(grey, face))
+    if not textures:
+        raise InputError("a check needs a photo or a video of the face")
+    texture = float(np.median(textures))
+    seen.live = None if texture >= models.liveness.texture_threshold else False
+    seen.details = figures(texture=texture)
+    return seen
+
+
+def see_video(models: Models, source: Source, speech: Utterance) -> Seen:
+    """Follows the face that is nearest when the speech begins, for as long as it lasts."""
+    seen, watcher, looked = Seen(), Watcher(models.finder), -np.inf
+    followed: Track | None = None
+    for time, grey in video.read_frames(source):
+        if time > speech.end + MARGIN_SECONDS:
+            break
+        if time < speech.start - LEAD_SECONDS:
+            continue
+        tracks = watcher.see(grey, time)
+        if followed not in tracks and seen.vectors:
+            seen.fault = "the face left the view"
+            break
+        nearest = max(tracks, key=lambda track: track.face.eye_distance, default=None)
+        if not seen.vectors and nearest is not followed:
+            followed = nearest
+            models.liveness.reset()
+        if followed is None or followed.seen < time:
+            continue
+        models.liveness.add(grey, followed.face, time)
+        if time >= speech.start - MARGIN_SECONDS and time - looked >= LOOK_SECONDS:
+            looked = time
+            seen.vectors.append(models.encoder.embed(grey, followed.face))
+            seen.advice.append(models.advice(grey, followed.face))
+    if not seen.vectors:
+        raise sampling.no_face(f"{source} while the speech is heard")
+    verdict = models.liveness.verdict(speech.start, speech.end)
+    seen.live = bool(verdict.live)
+    seen.details = figures(texture=verdict.texture, motion=verdict.motion)
+    if not verdict.live:
+        seen.details["liveness"] = verdict.reason
+    return seen
+
+
+def clean_digits(digits: str | None) -> str | None:
+    if digits is None:
+        return None
+    cleaned = "".join(str(digits).split())
+    if not (cleaned.isascii() and cleaned.isdigit() and len(cleaned) <= 20):
+        raise InputError(f"the digits must be 1 to 20 of 0 to 9, such as 4719, not {digits!r}")
+    return cleaned
+
+
+def decide(
+    matcher: Matcher, barred: Callable[[str], str | None], seen: Seen, speech: Utterance, digits: str | None
+) -> Decision:
+    """`barred` gives the policy's refusal of a resident, if it has one."""
+    assert speech.embedding is not None
+    faces = np.stack(seen.vectors)
+    match = matcher.decide(faces, speech.embedding, speech.speech_seconds)
+    said = None if digits is None else bool(speech.says(digits))
+    refusal = seen.fault
+    if match.identity is not None:
+        poor = (seen.advice[-1] if all(seen.advice) else None) or speech.advice
+        refusal = barred(match.identity) or refusal or (poor and f"the sample is too poor to judge: {poor}")
+        if not refusal and mixups.strangers(matcher.face, faces):
+            refusal = "the pictures show more than one person"
+    judgement = judge(match, said, seen.live, refusal)
+    scores = {key: value for key, value in judgement.details.items() if key not in ("digits", "live")}
+    details = scores | seen.details | figures(speech_seconds=speech.speech_seconds)
+    return Decision(match.identity, said, seen.live, judgement.granted, judgement.reason, details)
