@@ -1,14 +1,21 @@
 """Visits, through the whole daemon, in the toy world of support.door."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from doorward.devices.senses import Frame, Sound
+from doorward.devices.speaker import Speaker
+from doorward.door.porter import Porter
+from doorward.identity.gallery import Template
+from doorward.identity.matcher import Matcher
 from doorward.staging.actor import Actor
 from support import door as toy
+from support.calibrated import toy_bundle
 from support.door import ANNA, BEN, STRANGER, actor
 
 
@@ -77,6 +84,17 @@ def test_the_door_does_not_hear_its_own_prompt(door):
 
 def test_digits_may_come_with_pauses(door):
     assert door.visit(Scripted.saying(lambda digits: ".".join(digits)), 1).granted
+
+
+def test_a_gap_in_the_reply_denies_it():
+    events, speaker, hiss = [], Speaker(lambda: 0.0), np.zeros(1600, np.float32)
+    anna = Template("Anna", toy.VECTORS[[ANNA]], toy.VECTORS[[ANNA]])
+    policy = Mock(matcher=Matcher(toy_bundle(), [anna]), barred=lambda _: None, wait_seconds=lambda _: 0)
+    porter = Porter(toy.models(), policy, speaker, pytest.fail, events.append, 6)
+    for now in np.arange(12) / 10:
+        porter.step(now, Frame(actor(ANNA).frame(), now), [Sound(hiss, now, after_gap=now > 1)])
+    assert [event.kind for event in events] == ["prompt", "denied"]
+    assert events[1].reason == "part of the reply was lost"
 
 
 def test_a_prompt_is_good_for_one_attempt(door):

@@ -181,6 +181,7 @@ class Daemon:
             if now - checked >= HEALTH_SECONDS:
                 checked = now
                 self._report_health(starting=now - self._started < STARTING_SECONDS)
+        self._recogniser.porter.abandon("the daemon stopped before a reply")
 
     def _take_back(self, loan: Loan) -> None:
         with self._guard:

@@ -39,6 +39,7 @@ class Recogniser:
         self._residents, self._load, self._speaker, self._keeper = residents, load, speaker, keeper
         self._report, self._reply_seconds = report, reply_seconds
         self.problem: str | None = None
+        self._bundle: Bundle | None = None
         self._failed_at = self._refreshed = self._step_began = -math.inf
         self._timings: dict[str, deque[float]] = {
             stage: deque(maxlen=TIMINGS_KEPT) for stage in ("frame", "decision", "last_digit_to_pin")
@@ -81,7 +82,7 @@ class Recogniser:
         self.porter = Porter(
             models, self._residents, self._speaker, self._admit, self._report, self._reply_seconds
         )
-        self._bundle: Bundle | None = self._residents.bundle
+        self._bundle = self._residents.bundle
 
     def _admit(self, name: str, speech_end: float) -> bool:
         released = self._keeper.release("grant", name)

@@ -39,6 +39,7 @@ class Challenge:
         self._listener, self._liveness, self._reply_seconds = listener, liveness, reply_seconds
         self._looks: list[tuple[float, Floats, str | None]] = []
         self._deadline = math.inf
+        self._origin: float | None = None  # the time of the first sample fed
         self._liveness.reset()
         self._listen_afresh()
 
@@ -74,7 +75,7 @@ class Challenge:
     def _listen_afresh(self) -> None:
         self._listener.reset()
         self._listener.expect(self.digits)
-        self._origin: float | None = None
+        self._origin = None
 
     def _reply(self, origin: float, utterance: Utterance) -> Reply:
         start, end = origin + utterance.start, origin + utterance.end

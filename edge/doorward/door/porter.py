@@ -168,7 +168,7 @@ class Porter:
         replies = [*attempt.earlier, reply]
         seconds = sum(reply.utterance.speech_seconds for reply in replies)
         faces = np.stack([face for reply in replies for face in reply.faces])
-        voices = np.stack([r.utterance.embedding * r.utterance.speech_seconds for r in replies])
+        voices = np.stack([np.asarray(r.utterance.embedding) * r.utterance.speech_seconds for r in replies])
         match = self._policy.matcher.decide(faces, voices, seconds)
         barred = self._policy.barred(name)
         if match.identity not in (None, name):
