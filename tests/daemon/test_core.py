@@ -162,7 +162,7 @@ def test_a_bundle_switch_applies_at_once(door, house):
     other = toy_bundle()
     other = replace(other, manifest=other.manifest | {"files": {"face.tflite": "other"}})
     with house.store() as store:
-        store.bundles.switch(other, embed, shipped=False, reason="installed", by="test")
+        store.bundles.switch(other, embed, reason="installed", by="test")
     assert door.visit(actor(BEN)).granted
     assert door.of("granted")[0].person == "Anna"
 

@@ -1,6 +1,7 @@
 """USB cameras, network streams and the Pi's own camera."""
 
 import os
+import time
 from abc import abstractmethod
 from collections.abc import Generator
 from contextlib import closing
@@ -18,6 +19,8 @@ from doorward.settings import CameraSettings
 SCHEMES = ("http", "https", "rtsp", "rtsps")
 READ_SECONDS = 2
 OPEN_SECONDS = 4
+FFMPEG_OPTIONS = "rtsp_flags;prefer_tcp|fpsprobesize;0"
+"""Without the second, FFmpeg spends seconds of each reconnection on measuring the frame rate."""
 
 Images = Generator[cv2.typing.MatLike, None, None]
 
@@ -64,6 +67,7 @@ class OpenCvCamera(Camera):
         source = self.settings.source
         # OpenCV's own messages repeat at each retry, and quote the URL with its password.
         os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+        os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", FFMPEG_OPTIONS)
         os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", str(READ_SECONDS))
         cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
         if (url := urlsplit(source)).scheme in SCHEMES:
@@ -85,10 +89,14 @@ class OpenCvCamera(Camera):
                 raise DeviceError(
                     f"can't open the camera {name}. Check its cable or address, and camera.source"
                 )
+            streaming = False
             while True:
+                began = time.monotonic()
                 read, image = capture.read()
-                if not read:
+                # When an RTSP read times out, OpenCV hands over the stale frame that its decoder held.
+                if not read or (streaming and time.monotonic() - began >= READ_SECONDS):
                     raise DeviceError(f"the camera {name} stopped sending frames")
+                streaming = True
                 yield image
         finally:
             capture.release()
