@@ -38,7 +38,7 @@ def embed(name, portraits, clips) -> Template:
 
 
 def switch(store, bundle, embed=embed) -> int:
-    return store.bundles.switch(bundle, embed, shipped=False, reason="installed", by="test")
+    return store.bundles.switch(bundle, embed, reason="installed", by="test")
 
 
 def edit(home, sql: str, *parameters):

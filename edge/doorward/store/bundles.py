@@ -30,7 +30,6 @@ class Slot(msgspec.Struct, frozen=True):
 
     key: str
     id: str
-    shipped: bool
 
 
 class _Content(msgspec.Struct):
@@ -73,9 +72,9 @@ class Bundles:
         """Give a new store its first bundle."""
         with self._db.writing():
             if not self.slots():
-                self._activate(bundle, shipped=True)
+                self._activate(bundle)
 
-    def switch(self, bundle: Bundle, embed: Embed, *, shipped: bool, reason: str, by: str) -> int:
+    def switch(self, bundle: Bundle, embed: Embed, *, reason: str, by: str) -> int:
         """Embed everyone who has no template for `bundle`, then make it active. Returns how many that was.
 
         Embedding is slow, so it runs while the door and enrolments go on. Whoever was enrolled meanwhile is
@@ -90,7 +89,7 @@ class Bundles:
                     for entry in lacking:
                         template = made[entry.key]
                         self._biometrics.save_template(entry, bundle.id, template.faces, template.voices)
-                    self._activate(bundle, shipped)
+                    self._activate(bundle)
                     self._log.append("models", None, reason, {"bundle": bundle.id, "by": by})
                     self._db.revise()
                     return len(lacking)
@@ -102,8 +101,8 @@ class Bundles:
                     samples = self._biometrics.samples(entry)
                 made[entry.key] = embed(entry.person.name, *samples)
 
-    def _activate(self, bundle: Bundle, shipped: bool) -> None:
-        new = Slot(key_of(bundle), bundle.id, shipped)
+    def _activate(self, bundle: Bundle) -> None:
+        new = Slot(key_of(bundle), bundle.id)
         slots = [new, *(slot for slot in self.slots() if slot.key != new.key)][:2]
         content = msgspec.msgpack.encode(_Content(json.dumps(bundle.manifest), bundle.files))
         sealed = self._db.cipher.seal(content, f"bundle {new.key}")

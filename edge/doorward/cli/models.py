@@ -1,0 +1,90 @@
+"""doorward models: the active bundle."""
+
+from pathlib import Path
+
+import click
+
+from doorward.bundle import Bundle
+from doorward.cli import json_option, show
+from doorward.home import Home
+from doorward.store.bundles import key_of
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def command(context: click.Context, as_json: bool) -> None:
+    """Show, test, install or roll back the model bundle. A running door follows at once."""
+    if context.invoked_subcommand is None:
+        _report(as_json)
+
+
+@command.command()
+@click.argument("folder", type=Path, required=False)
+@json_option
+def install(folder: Path | None, as_json: bool) -> None:
+    """Switch to the bundle in FOLDER, or to the one that this release ships.
+
+    Checks its hashes, self-tests it and embeds every resident again first.
+    """
+    from doorward import updates
+
+    home, bundle = Home(), Bundle.open(folder)
+    with home.store() as store:
+        first = not store.bundles.slots()
+    if first:
+        home.bundle()  # so that there is something to roll back to
+    _report(as_json, embedded=updates.install(home, bundle, _progress))
+
+
+@command.command()
+@json_option
+def rollback(as_json: bool) -> None:
+    """Switch to the bundle that was active before."""
+    from doorward import updates
+
+    _report(as_json, embedded=updates.roll_back(Home(), _progress))
+
+
+@command.command("test")
+@json_option
+def run_self_test(as_json: bool) -> None:
+    """Self-test the active bundle, and check that every resident has a template for it."""
+    from doorward.selftest import self_test
+
+    home = Home()
+    bundle = home.bundle()
+    self_test(bundle)
+    with home.store() as store:
+        store.people.templates(bundle.id)
+    show(as_json, {"bundle": bundle.id, "passed": True}, f"Bundle {bundle.id} passed its self-test.")
+
+
+def _progress(name: str) -> None:
+    click.echo(f"Embedding {name}", err=True)
+
+
+def _report(as_json: bool, embedded: int | None = None) -> None:
+    home, shipped = Home(), Bundle.open()
+    bundle = home.bundle()
+    with home.store() as store:
+        previous = next((slot.id for slot in store.bundles.slots()[1:]), None)
+    size = sum(map(len, bundle.files.values()))
+    is_shipped = key_of(bundle) == key_of(shipped)
+    result = {
+        "active": bundle.id,
+        "previous": previous,
+        "shipped": shipped.id,
+        "is_shipped": is_shipped,
+        "bytes": size,
+        "models": bundle.manifest["models"],
+    }
+    lines = [f"Active bundle: {bundle.id}, {size / 1e6:.1f} MB ({', '.join(bundle.manifest['models'])})"]
+    if embedded is not None:
+        result["embedded"] = embedded
+        lines.append(f"Residents embedded again: {embedded}")
+    if previous:
+        lines.append(f"Before it: {previous} (doorward models rollback)")
+    if not is_shipped:
+        lines.append(f"This release ships another: {shipped.id} (doorward models install)")
+    show(as_json, result, "\n".join(lines))

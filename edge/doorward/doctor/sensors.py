@@ -1,0 +1,116 @@
+"""Checks of the camera, the light and the microphone: through the daemon if it holds them."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from doorward.arrays import Grey
+from doorward.control.client import Client
+from doorward.devices import portaudio
+from doorward.devices.rig import open_senses
+from doorward.doctor.finding import Finding
+from doorward.errors import DeviceError, DoorwardError
+from doorward.home import Home
+from doorward.settings import Settings
+from doorward.vision.detect import FaceFinder
+from doorward.vision.quality import advice
+
+LISTEN_SECONDS = 2.0
+PATIENCE_SECONDS = 8.0
+"""An RTSP camera takes seconds to send its first frame."""
+SILENT_DB, LOUD_DB = -85, -12
+DARK, BRIGHT = 40, 235
+
+
+@dataclass
+class Sample:
+    frame: Grey | None = None
+    levels: list[float] = field(default_factory=list)
+    problems: dict[str, str | None] = field(default_factory=dict)
+
+
+def examine(home: Home, settings: Settings) -> Iterator[Finding]:
+    sample = _through_daemon(home) if home.daemon_running() else _directly(settings)
+    if sample.frame is None or sample.problems.get("camera"):
+        mend = 'Check the cable, and source under [camera]: a Pi camera module needs "picamera"'
+        yield Finding("camera", "failed", sample.problems.get("camera") or "no picture", mend)
+    else:
+        yield Finding("camera", "ok", "pictures arrive")
+        yield light(sample.frame, _finder(home))
+    yield microphone(sample.levels, sample.problems.get("microphone"))
+    if problem := sample.problems.get("speaker"):
+        yield Finding("speaker", "failed", problem, "Check the cable, and device under [speaker]")
+
+
+def light(frame: Grey, finder: FaceFinder | None) -> Finding:
+    """Judges a face if there is one: an infrared picture is dark everywhere else."""
+    if finder and (faces := finder.find(frame)):
+        if problem := advice(frame, faces[0]):
+            mend = "Light the face from the front, and mount the camera at face height, an arm's length away"
+            return Finding("light", "warning", f"a face is in view, but: {problem}", mend)
+        return Finding("light", "ok", "a face is in view, and good enough to recognise")
+    darkest, brightest = np.percentile(frame, (5, 95))
+    again = "Then stand at the door and run this again"
+    if brightest < DARK:
+        return Finding("light", "warning", "the picture is dark", f"Uncover the lens or add a lamp. {again}")
+    if darkest > BRIGHT:
+        return Finding("light", "warning", "the picture is washed out", f"Shade the camera. {again}")
+    return Finding("light", "ok", "the scene is lit. To have a face judged, stand at the door")
+
+
+def microphone(levels: list[float], problem: str | None) -> Finding:
+    if problem or not levels:
+        return Finding(
+            "microphone", "failed", problem or "no sound", "Check the cable, and source under [microphone]"
+        )
+    usual, loudest = float(np.median(levels)), max(levels)
+    found = f"usually {usual:.0f} dBFS, at most {loudest:.0f} dBFS"
+    if loudest < SILENT_DB:
+        return Finding(
+            "microphone", "failed", f"silent: {found}", "Unmute it and raise its gain in alsamixer"
+        )
+    if usual > LOUD_DB:
+        return Finding("microphone", "warning", f"too loud: {found}", "Lower its gain in alsamixer")
+    return Finding("microphone", "ok", found)
+
+
+def _finder(home: Home) -> FaceFinder | None:
+    try:
+        return FaceFinder.of(home.bundle())
+    except DoorwardError:
+        return None  # the bundle's own check reports it
+
+
+def _directly(settings: Settings) -> Sample:
+    sample, start = Sample(), time.monotonic()
+    with open_senses(settings) as senses:
+        while time.monotonic() - start < (PATIENCE_SECONDS if sample.problems else LISTEN_SECONDS):
+            frame, sounds = senses.take(0.1)
+            sample.frame = frame.grey if frame else sample.frame
+            sample.levels += [10 * float(np.log10(np.var(sound.samples) + 1e-10)) for sound in sounds]
+            sample.problems = dict(senses.problems())
+    if settings.speaker.device != "none" and not Path(settings.microphone.source).is_file():
+        try:
+            with portaudio.stream(settings.speaker.device, "output"):
+                pass
+        except (DeviceError, OSError) as error:
+            sample.problems["speaker"] = str(error)
+    return sample
+
+
+def _through_daemon(home: Home) -> Sample:
+    client, sample, start = Client(home), Sample(), time.monotonic()
+    while time.monotonic() - start < LISTEN_SECONDS:
+        sample.levels.append(client.look().status["level"])
+        time.sleep(0.05)
+    view = client.look(picture=True)
+    sample.problems = view.status["health"]
+    if view.jpeg:
+        sample.frame = np.asarray(
+            cv2.imdecode(np.frombuffer(view.jpeg, np.uint8), cv2.IMREAD_GRAYSCALE), np.uint8
+        )
+    return sample
