@@ -77,7 +77,7 @@ def see_photos(models: Models, photos: Given | Sequence[Given]) -> Seen:
 
 def see_video(models: Models, source: Source, speech: Utterance) -> Seen:
     """Follows the face that is nearest when the speech begins, for as long as it lasts."""
-    seen, watcher, looked = Seen(), Watcher(models.finder), -np.inf
+    seen, watcher, first, looked = Seen(), Watcher(models.finder), np.inf, -np.inf
     followed: Track | None = None
     for time, grey in video.read_frames(source):
         if time > speech.end + MARGIN_SECONDS:
@@ -86,7 +86,6 @@ def see_video(models: Models, source: Source, speech: Utterance) -> Seen:
             continue
         tracks = watcher.see(grey, time)
         if followed not in tracks and seen.vectors:
-            seen.fault = "the face left the view"
             break
         nearest = max(tracks, key=lambda track: track.face.eye_distance, default=None)
         if not seen.vectors and nearest is not followed:
@@ -96,14 +95,16 @@ def see_video(models: Models, source: Source, speech: Utterance) -> Seen:
             continue
         models.liveness.add(grey, followed.face, time)
         if time >= speech.start - MARGIN_SECONDS and time - looked >= LOOK_SECONDS:
-            looked = time
+            first, looked = min(first, time), time
             seen.vectors.append(models.encoder.embed(grey, followed.face))
             seen.advice.append(models.advice(grey, followed.face))
-    if not seen.vectors:
+    if followed is None or not seen.vectors:
         raise sampling.no_face(f"{source} while the speech is heard")
+    if first > speech.start + MARGIN_SECONDS or followed.seen < speech.end - MARGIN_SECONDS:
+        seen.fault = "the face was not in view for all of the speech"
     verdict = models.liveness.verdict(speech.start, speech.end)
     seen.live = bool(verdict.live)
-    seen.details = figures(texture=verdict.texture, motion=verdict.motion)
+    seen.details |= figures(texture=verdict.texture, motion=verdict.motion)
     if not verdict.live:
         seen.details["liveness"] = verdict.reason
     return seen

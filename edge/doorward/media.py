@@ -17,6 +17,10 @@ MAX_PIXELS = 120_000_000
 MAX_SECONDS = 600
 LONGEST_SIDE = 2048
 
+ORIENTATION = 0x0112
+MIRRORED = (2, 4, 5, 7)
+QUARTER_TURNS = {3: 2, 4: 2, 5: 1, 6: 3, 7: 3, 8: 1}
+
 IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "TIFF", "BMP", "PPM", "GIF")
 # Plain containers only: FFmpeg's playlist formats would let a file name other files and URLs.
 CONTAINERS = "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,amr,asf,avi,nistsphere"
@@ -35,8 +39,6 @@ def _pillow() -> Any:
 
 def read_image(source: Source, longest_side: int = LONGEST_SIDE) -> Grey:
     """An upright grey image, shrunk if it is longer than `longest_side`."""
-    from PIL import ImageOps
-
     pillow = _pillow()
     too_large = InputError(
         f"{source} is larger than the limit of {MAX_PIXELS // 10**6} megapixels. Use a smaller photo"
@@ -48,7 +50,8 @@ def read_image(source: Source, longest_side: int = LONGEST_SIDE) -> Grey:
                 raise too_large
             scale = min(1, longest_side / max(image.size))
             image.draft("L", (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
-            ImageOps.exif_transpose(image, in_place=True)
+            image.load()  # HEIC and TIFF turn themselves here, and drop the tag
+            orientation = image.getexif().get(ORIENTATION)
             image = _grey(image)
         except pillow.DecompressionBombError:
             raise too_large from None
@@ -60,7 +63,9 @@ def read_image(source: Source, longest_side: int = LONGEST_SIDE) -> Grey:
             raise InputError(f"can't read {source}: the photo is damaged ({error}). Copy it again") from error
     if scale < 1:
         image.thumbnail((longest_side, longest_side), pillow.Resampling.BOX, reducing_gap=None)
-    return np.array(image)
+    # Not exif_transpose, which copies the full-size colour image and fails on tags that it can't write back.
+    grey = np.asarray(image)[:, :: -1 if orientation in MIRRORED else 1]
+    return np.rot90(grey, QUARTER_TURNS.get(orientation, 0)).copy()
 
 
 def _grey(image: Any) -> Any:
@@ -146,7 +151,7 @@ def _resampled(source: Source, frames: Iterator[Any]) -> Iterator[Floats]:
         elif layout != (rate, channels):
             raise InputError(f"can't read {source}: its sound format changes midway. Export it again")
         for converted in to_float.resample(frame):
-            block = converted.to_ndarray().reshape(-1, channels)
+            block: Any = converted.to_ndarray().reshape(-1, channels)
             yield resampler.resample_chunk(block) if resampler else block
     if resampler:
         yield resampler.resample_chunk(np.empty((0, channels), np.float32), last=True)

@@ -108,7 +108,7 @@ def enrol(
     return Enrolled(name, len(looks), len(clips), round(seconds, 1), tuple(notes))
 
 
-def _rows(bundle: Bundle, kind: str, samples: Sequence[Look] | Sequence[Clip]) -> Floats:
+def _rows(bundle: Bundle, kind: str, samples: Sequence[Look | Clip]) -> Floats:
     size = bundle.spec(kind)["output"][-1]
     return np.array([sample.vector for sample in samples], np.float32).reshape(-1, size)
 
@@ -125,7 +125,7 @@ def _check_enough(gathered: Gathered, add: bool) -> None:
         )
 
 
-def _check_one_person(trait: Trait, samples: Sequence[Look] | Sequence[Clip]) -> None:
+def _check_one_person(trait: Trait, samples: Sequence[Look | Clip]) -> None:
     if samples and (odd := mixups.strangers(trait, np.stack([sample.vector for sample in samples]))):
         other = next(sample for row, sample in enumerate(samples) if row not in odd)
         raise InputError(
