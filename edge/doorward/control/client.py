@@ -1,0 +1,74 @@
+"""The calling side of the control socket. Errors in the daemon are raised here as what they were."""
+
+import socket
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
+from typing import Any
+
+import msgspec
+
+from doorward import errors
+from doorward.control import wire
+from doorward.guide.messages import Application, Progress, Result
+from doorward.home import Home
+
+PATIENCE_SECONDS = 60
+
+
+class Call:
+    def __init__(self, home: Home, request: wire.Request, timeout: float = PATIENCE_SECONDS) -> None:
+        self._socket = socket.socket(socket.AF_UNIX)
+        self._socket.settimeout(timeout)
+        try:
+            with wire.address(home) as address:
+                self._socket.connect(address)
+            self._socket.sendall(request.line())
+        except OSError as error:
+            self._socket.close()
+            raise errors.DeviceError(f"can't reach the daemon: {error.strerror or error}") from error
+
+    def reply(self) -> Any:
+        with closing(self._replies()) as replies:
+            return next(replies)
+
+    def follow(self, report: Callable[[Progress], None]) -> Result:
+        """Pass on an enrolment's progress until it ends."""
+        with closing(self._replies()) as replies:
+            while isinstance(reply := next(replies), wire.Guiding):
+                report(reply.progress)
+            return reply.result
+
+    def cancel(self) -> None:
+        """From any thread. `follow` still tells how it ended, for it may have been too late."""
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_WR)
+
+    def _replies(self) -> Generator[Any, None, None]:
+        try:
+            with self._socket, self._socket.makefile("rb") as lines:
+                for line in lines:
+                    reply = msgspec.json.decode(line, type=wire.Reply)
+                    if isinstance(reply, wire.Failed):
+                        raise getattr(errors, reply.error, errors.DoorwardError)(reply.message)
+                    yield reply
+        except (OSError, msgspec.DecodeError) as error:
+            raise errors.DeviceError(f"the daemon gave no usable answer: {error}") from error
+        raise errors.DeviceError("the daemon stopped before it answered")
+
+
+class Client:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def look(self, picture: bool = False) -> wire.View:
+        return Call(self._home, wire.Look(picture), timeout=5).reply()
+
+    def unlock(self, by: str) -> bool:
+        return Call(self._home, wire.Unlock(by)).reply().ok
+
+    def enrol(self, application: Application) -> Call:
+        return Call(self._home, wire.Enrol(application))
+
+    def restart_console(self) -> str | None:
+        """Apply a new password or new console settings. Gives the console's address, if it is on."""
+        return Call(self._home, wire.RestartConsole()).reply().url

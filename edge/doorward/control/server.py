@@ -1,0 +1,113 @@
+"""The daemon's side of the control socket. Only the home's owner can connect."""
+
+import dataclasses
+import logging
+import selectors
+import socketserver
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import cv2
+import msgspec
+
+from doorward.control import wire
+from doorward.errors import CheckFailed, DoorwardError
+from doorward.guide.messages import Progress
+
+if TYPE_CHECKING:
+    from doorward.daemon import Daemon
+    from doorward.homeassistant.bridge import Bridge
+    from doorward.web.process import ConsoleProcess
+
+LONGEST_REQUEST = 65_536
+PICTURE_WIDTH = 640
+
+log = logging.getLogger(__name__)
+
+
+class _Server(socketserver.ThreadingUnixStreamServer):
+    daemon_threads = True
+    door: "Daemon"
+    console: "ConsoleProcess"
+    bridge: "Bridge | None"
+
+
+class _Handler(socketserver.StreamRequestHandler):
+    server: _Server
+    timeout = 10
+
+    def handle(self) -> None:
+        with suppress(OSError):  # the caller has gone
+            try:
+                reply = self._answer(
+                    msgspec.json.decode(self.rfile.readline(LONGEST_REQUEST), type=wire.Request)
+                )
+            except msgspec.DecodeError as error:
+                reply = wire.Failed(
+                    "InputError", f"the daemon doesn't know this request ({error}). Restart it"
+                )
+            except DoorwardError as error:
+                reply = wire.Failed(type(error).__name__, str(error))
+            self.wfile.write(reply.line())
+
+    def _answer(self, request: wire.Request) -> wire.Reply:
+        door = self.server.door
+        match request:
+            case wire.Look():
+                return self._view(request.picture)
+            case wire.Unlock():
+                return wire.Done(door.unlock(request.by))
+            case wire.RestartConsole():
+                return wire.ConsoleAt(self.server.console.restart())
+            case wire.Enrol():
+                from doorward.guide.session import conduct
+
+                return wire.Enrolled(conduct(door.home, request.application, door.lend, self._guide))
+
+    def _guide(self, progress: Progress) -> None:
+        with selectors.PollSelector() as selector:
+            selector.register(self.connection, selectors.EVENT_READ)
+            if selector.select(0):
+                raise CheckFailed("the enrolment was cancelled. Nothing was stored")
+        self.wfile.write(wire.Guiding(progress).line())
+
+    def _view(self, picture: bool) -> wire.View:
+        status = self.server.door.status()
+        fields = {field.name: getattr(status, field.name) for field in dataclasses.fields(status)}
+        frame, jpeg = fields.pop("frame"), None
+        fields["box"] = None if status.box is None else [float(side) for side in status.box]
+        fields["frame_width"] = None if frame is None else frame.grey.shape[1]
+        fields["console_url"] = self.server.console.url
+        if self.server.bridge:
+            fields["health"] = status.health | {"MQTT": self.server.bridge.problem}
+        if picture and frame is not None:
+            scale = min(1, PICTURE_WIDTH / frame.grey.shape[1])
+            small = cv2.resize(frame.grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
+        return wire.View(fields, jpeg)
+
+
+@contextmanager
+def listening(daemon: "Daemon", console: "ConsoleProcess", bridge: "Bridge | None") -> Iterator[None]:
+    """The caller holds the daemon lock, so a socket that is already there is a dead daemon's."""
+    path = daemon.home.path / wire.SOCKET
+    with _Server("", _Handler, bind_and_activate=False) as server:
+        server.door, server.console, server.bridge = daemon, console, bridge
+        try:
+            path.unlink(missing_ok=True)
+            with wire.address(daemon.home) as address:
+                server.socket.bind(address)
+            path.chmod(0o600)  # before it listens
+            server.server_activate()
+        except OSError as error:  # a full disk, say: the door works without
+            log.error("No console or guided enrolment: can't create %s: %s", path, error)
+            yield
+            return
+        threading.Thread(target=server.serve_forever, args=(0.25,), name="control", daemon=True).start()
+        try:
+            yield
+        finally:
+            server.shutdown()
+            path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Guided enrolment at the door's own camera and microphone, for the console and the terminal alike."""

@@ -1,0 +1,102 @@
+"""Topics and payloads. Topics follow from the settings alone: a name is only ever a JSON value."""
+
+import json
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from doorward.daemon.status import Status
+from doorward.door.events import Event
+from doorward.settings import MqttSettings
+
+UNLOCK = b"UNLOCK"
+EVENT_ENTITIES = {
+    "decision": ("granted", "denied"),
+    "stranger": ("stranger",),
+    "alarm": ("forced_open", "held_open"),
+}
+
+
+def topic(settings: MqttSettings, leaf: str) -> str:
+    return f"doorward/{settings.node}/{leaf}"
+
+
+def configs(settings: MqttSettings, has_contact: bool) -> dict[str, str]:
+    """Discovery topics and their payloads. An empty payload removes an entity that no longer applies."""
+    lock = {"name": "Lock", "state_topic": topic(settings, "lock")}
+    entities: dict[tuple[str, str], dict[str, Any] | None] = {
+        ("lock", "lock"): None,
+        ("binary_sensor", "lock"): None,
+        ("binary_sensor", "door"): None,
+        ("binary_sensor", "health"): {
+            "name": "Health",
+            "device_class": "problem",
+            "entity_category": "diagnostic",
+            "state_topic": topic(settings, "health"),
+            "value_template": "{{ 'ON' if value_json.problems else 'OFF' }}",
+            "json_attributes_topic": topic(settings, "health"),
+        },
+    }
+    if settings.remote_unlock:
+        entities["lock", "lock"] = lock | {"command_topic": topic(settings, "lock/set"), "retain": False}
+    else:  # Home Assistant's lock always has buttons, so a lock that obeys none is a sensor.
+        entities["binary_sensor", "lock"] = lock | {
+            "device_class": "lock",
+            "payload_on": "UNLOCKED",
+            "payload_off": "LOCKED",
+        }
+    if has_contact:
+        entities["binary_sensor", "door"] = {
+            "name": "Door",
+            "device_class": "door",
+            "state_topic": topic(settings, "door"),
+            "payload_on": "OPEN",
+            "payload_off": "CLOSED",
+        }
+    for name, kinds in EVENT_ENTITIES.items():
+        entities["event", name] = {
+            "name": name.capitalize(),
+            "state_topic": topic(settings, name),
+            "event_types": kinds,
+        }
+    software = {"name": "doorward", "sw_version": version("doorward")}
+    shared = {
+        "availability_topic": topic(settings, "availability"),
+        "origin": software,
+        "device": software
+        | {"identifiers": [f"doorward_{settings.node}"], "name": settings.name, "model": "doorward"},
+    }
+    return {
+        f"{settings.discovery_prefix}/{component}/{settings.node}/{name}/config": (
+            json.dumps(entity | shared | {"unique_id": f"doorward_{settings.node}_{name}"}) if entity else ""
+        )
+        for (component, name), entity in entities.items()
+    }
+
+
+def states(settings: MqttSettings, status: Status) -> dict[str, str]:
+    """State topics and their payloads."""
+    problems = {part: problem for part, problem in status.health.items() if problem}
+    payloads = {
+        "lock": "LOCKED" if status.locked else "UNLOCKED",
+        "health": json.dumps({"problems": problems, "observing": status.observing}),
+    }
+    if status.door_open is not None:
+        payloads["door"] = "OPEN" if status.door_open else "CLOSED"
+    return {topic(settings, leaf): payload for leaf, payload in payloads.items()}
+
+
+def announcement(settings: MqttSettings, event: Event) -> tuple[str, str] | None:
+    """The topic and payload for an event, or None for the kinds that stay at the door."""
+    for name, kinds in EVENT_ENTITIES.items():
+        if event.kind in kinds:
+            payload = event.details | {
+                "event_type": event.kind,
+                "person": event.person,
+                "reason": event.reason,
+                "time": datetime.fromtimestamp(event.time, UTC).isoformat(timespec="seconds"),
+            }
+            return topic(settings, name), msgspec.json.encode(payload).decode()
+    return None

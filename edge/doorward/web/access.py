@@ -1,0 +1,113 @@
+"""Who may ask: the Host check, the login and CSRF tokens. Every route but those in PUBLIC needs a login."""
+
+import hmac
+import logging
+import math
+import secrets
+import threading
+import time
+from urllib.parse import urlsplit
+
+from flask import Flask, abort, flash, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from doorward.errors import StoreError
+from doorward.settings import ConsoleSettings
+from doorward.store import Store
+from doorward.web import network, password
+from doorward.web.throttle import Throttle
+
+PUBLIC = ("login", "static")
+SESSION_SECONDS = 12 * 3600
+AUDIT_GAP_SECONDS = 3600
+"""Between audit events for wrong passwords, so that guessing can't push history out of a bounded log."""
+
+log = logging.getLogger(__name__)
+
+
+def csrf_token() -> str:
+    if "csrf" not in session:
+        session["csrf"] = secrets.token_urlsafe(32)
+    return session["csrf"]
+
+
+class Access:
+    def __init__(self, app: Flask, store: Store, settings: ConsoleSettings) -> None:
+        self._store, self._settings = store, settings
+        self._throttle = Throttle()
+        self._hashing = threading.Lock()  # each hash takes 32 MB
+        self._sessions: dict[str, tuple[float, bytes]] = {}
+        self._next_audit = 0.0
+        app.before_request(self._admit)
+        app.add_url_rule("/login", "login", self._login, methods=["GET", "POST"])
+        app.add_url_rule("/logout", "logout", self._logout, methods=["POST"])
+        app.jinja_env.globals["csrf_token"] = csrf_token
+
+    def _admit(self) -> ResponseReturnValue | None:
+        self._check_host()
+        if request.endpoint not in PUBLIC and not self._logged_in():
+            if request.path.startswith("/api/"):
+                abort(401, "Log in again.")
+            return redirect(url_for("login"), 303)
+        if request.method not in ("GET", "HEAD"):
+            self._check_origin()
+        return None
+
+    def _check_host(self) -> None:
+        try:
+            name = urlsplit(f"//{request.host}").hostname if "Host" in request.headers else None
+        except ValueError:
+            name = None
+        if not name or not network.answers_to(self._settings, name):
+            abort(400, "The console doesn't answer to this name. If it is yours, add it to console.names.")
+
+    def _check_origin(self) -> None:
+        origin = request.headers.get("Origin")
+        if origin is not None and origin.partition("://")[2].lower() != request.host.lower():
+            abort(403, "This request came from another site.")
+        token = request.headers.get("X-CSRF-Token") or request.form.get("csrf", "")
+        if not hmac.compare_digest(token.encode(), csrf_token().encode()):
+            abort(403, "This page has expired. Load it again.")
+
+    def _logged_in(self) -> bool:
+        ends, hashed = self._sessions.get(session.get("id", ""), (-math.inf, b""))
+        return time.monotonic() < ends and hashed == password.stored(self._store)
+
+    def _login(self) -> ResponseReturnValue:
+        if request.method != "POST":
+            return redirect("/") if self._logged_in() else render_template("login.html")
+        address = request.remote_addr or ""
+        if wait := math.ceil(self._throttle.spend(address)):
+            problem = f"Too many tries. Wait {math.ceil(wait / 60)} min."
+            return render_template("login.html", problem=problem), 429, {"Retry-After": str(wait)}
+        hashed = password.stored(self._store)
+        if hashed is None:
+            return render_template("login.html", problem="No password is set yet."), 401
+        with self._hashing:
+            right = password.matches(hashed, request.form.get("password", ""))
+            now = time.monotonic()
+            if not right:
+                if now >= self._next_audit:
+                    self._next_audit = now + AUDIT_GAP_SECONDS
+                    self._audit("login_refused", "a wrong console password was tried", address)
+                return render_template("login.html", problem="That is not the password."), 401
+            session.clear()
+            session["id"] = secrets.token_urlsafe(32)
+            self._sessions = {key: entry for key, entry in self._sessions.copy().items() if now < entry[0]}
+            self._sessions[session["id"]] = (now + SESSION_SECONDS, hashed)
+        self._throttle.forgive(address)
+        self._audit("login", "logged in to the console", address)
+        return redirect("/", 303)
+
+    def _logout(self) -> ResponseReturnValue:
+        with self._hashing:
+            self._sessions.pop(session["id"], None)
+        session.clear()
+        flash("You are logged out.")
+        return redirect(url_for("login"), 303)
+
+    def _audit(self, kind: str, reason: str, address: str) -> None:
+        try:
+            self._store.log.append(kind, None, reason, {"from": address})
+        except StoreError as error:  # with a full disk, the owner still has to get in to see that
+            log.warning("%s from %s, not audited: %s", reason, address, error)

@@ -1,0 +1,77 @@
+"""The Flask application: its limits, headers and error pages. The pages are in `doorward.web.pages`."""
+
+import secrets
+
+from flask import Flask, Response, render_template, request
+from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from doorward.errors import DeviceError, DoorwardError, StoreError
+from doorward.home import Home
+from doorward.web import wording
+from doorward.web.access import Access
+from doorward.web.pages import door, enrol, events, people
+from doorward.web.state import State
+
+FORM_BYTES = 32_768
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+
+
+def create(home: Home) -> Flask:
+    state = State(home)
+    secure = bool(state.settings.console.certificate)
+    app = Flask("doorward.web")
+    app.config.update(
+        SECRET_KEY=secrets.token_bytes(32),
+        SESSION_COOKIE_NAME="__Host-doorward" if secure else "doorward",
+        SESSION_COOKIE_SECURE=secure,
+        SESSION_COOKIE_SAMESITE="Strict",
+        MAX_CONTENT_LENGTH=FORM_BYTES,
+    )
+    app.extensions["doorward"] = state
+    app.jinja_env.globals["door_name"] = state.settings.mqtt.name
+    app.jinja_env.filters.update(wording.FILTERS)
+    app.before_request(_allow_upload)
+    Access(app, state.store, state.settings.console)
+    for page in (door, people, enrol, events):
+        app.register_blueprint(page.routes)
+    app.register_error_handler(HTTPException, _refused)
+    app.register_error_handler(DoorwardError, _failed)
+    app.after_request(_add_headers)
+    return app
+
+
+def _allow_upload() -> None:
+    """This only lifts the limit. Nothing is read until the login has been checked."""
+    if request.endpoint == "enrol.upload":
+        request.max_content_length = enrol.UPLOAD_BYTES
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(HEADERS)
+    if request.endpoint != "static":
+        response.headers["Cache-Control"] = "no-store"
+    return response
+
+
+def _refused(error: HTTPException) -> ResponseReturnValue:
+    too_large = isinstance(error, RequestEntityTooLarge) and request.endpoint == "enrol.upload"
+    return _problem(enrol.TOO_LARGE if too_large else str(error.description), error.code or 500)
+
+
+def _failed(error: DoorwardError) -> ResponseReturnValue:
+    return _problem(str(error), 503 if isinstance(error, DeviceError | StoreError) else 400)
+
+
+def _problem(message: str, status: int) -> ResponseReturnValue:
+    message = wording.sentence(message)
+    if request.path.startswith("/api/"):
+        return {"error": message}, status
+    return render_template("problem.html", problem=message), status

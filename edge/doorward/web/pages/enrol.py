@@ -1,0 +1,94 @@
+"""Enrolment: guided at the door, or from uploaded files."""
+
+import time
+from typing import BinaryIO, cast, get_args
+
+import msgspec
+from flask import Blueprint, abort, render_template, request
+from flask.typing import ResponseReturnValue
+
+from doorward import names
+from doorward.errors import InputError
+from doorward.files import Upload
+from doorward.guide.messages import CONSENT, Application, Mode
+from doorward.web import rules, wording
+from doorward.web.state import state
+
+UPLOAD_BYTES = 250_000_000
+UPLOAD_FILES = 100
+TOO_LARGE = f"Upload at most {UPLOAD_FILES} files, and {UPLOAD_BYTES // 10**6} MB in all."
+OTHER_FIELDS = 40
+
+routes = Blueprint("enrol", __name__)
+
+
+@routes.get("/enrol")
+def form() -> ResponseReturnValue:
+    number = request.args.get("person", type=int)
+    return render_template(
+        "enrol.html",
+        person=None if number is None else state().person(number),
+        consent=CONSENT,
+        rows=rules.rows(None),
+        limits={"bytes": UPLOAD_BYTES, "files": UPLOAD_FILES, "message": TOO_LARGE},
+    )
+
+
+@routes.post("/api/enrol/start")
+def start() -> ResponseReturnValue:
+    state().guided.start(_application())
+    return {}
+
+
+@routes.get("/api/enrol")
+def watch() -> ResponseReturnValue:
+    latest = state().guided.watch()
+    return {"error_at_door": wording.sentence(latest["error"])} if "error" in latest else latest
+
+
+@routes.post("/api/enrol/cancel")
+def cancel() -> ResponseReturnValue:
+    state().guided.cancel()
+    return {}
+
+
+@routes.post("/api/enrol/upload")
+def upload() -> ResponseReturnValue:
+    shared = state()
+    if not shared.uploading.acquire(blocking=False):
+        abort(409, "Another upload is under way. Try again when it is done.")
+    try:
+        request.max_form_parts = UPLOAD_FILES + OTHER_FIELDS
+        application = _application()
+        photos, recordings, videos = (_uploads(field) for field in ("photos", "recordings", "videos"))
+        if len(photos) + len(recordings) + len(videos) > UPLOAD_FILES:
+            abort(413)
+        from doorward.guide import session  # the models' libraries, which no other page needs
+
+        result = session.store(shared.home, application, photos, recordings, videos)
+    finally:
+        shared.uploading.release()
+    return {"result": msgspec.to_builtins(result)}
+
+
+def _uploads(field: str) -> list[Upload]:
+    """A file's name is only ever shown. It is never used as a path."""
+    files = request.files.getlist(field)
+    return [Upload(file.filename, cast(BinaryIO, file.stream)) for file in files if file.filename]
+
+
+def _application() -> Application:
+    fields, shared = request.form, state()
+    name, mode = names.clean(fields.get("name", "")), fields.get("mode", "new")
+    if mode not in get_args(Mode):
+        raise InputError("choose whether to add to the stored samples or replace them")
+    if fields.get("consent") != "yes":
+        raise InputError("enrolment needs the person's consent")
+    if mode != "new":
+        return Application(shared.store.people.get(name).name, "console", cast(Mode, mode))
+    if taken := shared.store.people.find(name):
+        raise InputError(f"the name {taken.name} is taken. To renew their samples, open them under People")
+    expires = rules.expiry(fields, shared.clock.zone)
+    if expires and expires.timestamp() <= time.time():
+        raise InputError("the guest's access would already have ended. Choose a later time")
+    return Application(name, "console", "new", rules.schedule(fields), expires)

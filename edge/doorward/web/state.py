@@ -1,0 +1,47 @@
+"""What the console's pages share."""
+
+import math
+import threading
+import time
+
+from flask import abort, current_app
+
+from doorward.clock import Clock
+from doorward.control.client import Client
+from doorward.control.wire import View
+from doorward.home import Home
+from doorward.store import Person
+from doorward.web.guided import Guided
+
+VIEW_SECONDS = 0.1
+BY = "console"
+
+
+class State:
+    def __init__(self, home: Home) -> None:
+        self.home, self.settings, self.store = home, home.settings(), home.store()
+        self.clock = Clock(self.store, self.settings.clock)
+        self.daemon = Client(home)
+        self.guided = Guided(self.daemon)
+        self.uploading = threading.Lock()
+        self._looking = threading.Lock()
+        self._view, self._viewed = View({}), -math.inf
+
+    def view(self) -> View:
+        """However many clients watch, the daemon is asked at most ten times a second."""
+        with self._looking:
+            if time.monotonic() - self._viewed > VIEW_SECONDS:
+                self._view = self.daemon.look(picture=True)
+                self._viewed = time.monotonic()
+            return self._view
+
+    def person(self, number: int) -> Person:
+        """Addresses hold a resident's number, never the name."""
+        for person in self.store.people.all():
+            if person.id == number:
+                return person
+        abort(404, "This person is not enrolled.")
+
+
+def state() -> State:
+    return current_app.extensions["doorward"]

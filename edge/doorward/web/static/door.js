@@ -1,0 +1,31 @@
+import { look } from "./camera.js";
+import { $, call, poll, tell, write } from "./page.js";
+
+const MODES = { observing: "Observing only", simulated: "Simulated lock", enrolling: "Enrolling" };
+const tags = Object.entries(MODES).map(([mode, textContent]) => {
+  const tag = Object.assign(document.createElement("span"), { className: "tag warn", textContent, hidden: true });
+  return [mode, $("tags").appendChild(tag)];
+});
+
+poll(100, async () => {
+  const view = await look();
+  $("lock").classList.toggle("open", view?.locked === false);
+  $("unlock").disabled = !view?.locked || view.observing;
+  write($("state"), view ? (view.locked ? "Locked" : "Unlocked") : "Unknown");
+  write($("contact"), { true: "The door is open", false: "The door is closed" }[view?.door_open] ?? "");
+  for (const [mode, tag] of tags) tag.hidden = !view?.[mode];
+  const broken = Object.keys(view?.health ?? {}).filter((part) => view.health[part]);
+  tell($("trouble"), broken.length ? `Needs attention: ${broken.join(", ")}` : "");
+});
+
+let shown = "";
+poll(1500, async () => {
+  // The console's own template, in which names are already escaped.
+  const html = await call("/api/recent").then((response) => response.text()).catch(() => shown);
+  if (html !== shown) $("recent").innerHTML = shown = html;
+});
+
+$("confirm").addEventListener("click", () => {
+  tell($("problem"), "");
+  call("/api/unlock", "POST").catch((error) => tell($("problem"), error.message));
+});

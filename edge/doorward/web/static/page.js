@@ -1,0 +1,39 @@
+// What every page needs: dialogs, filters, and calls to the console.
+
+export const $ = (id) => document.getElementById(id);
+export const csrf = document.querySelector("meta[name=csrf]").content;
+export const UNREACHABLE = "Can't reach the door.";
+
+for (const button of document.querySelectorAll("[data-opens]")) {
+  button.addEventListener("click", () => $(button.dataset.opens).showModal());
+}
+for (const form of document.querySelectorAll("[data-instant]")) {
+  form.addEventListener("change", () => form.requestSubmit());
+}
+
+/** The response, or an Error with the console's own words. */
+export async function call(path, method = "GET", body = undefined) {
+  const options = { method, body, headers: { "X-CSRF-Token": csrf }, signal: AbortSignal.timeout(8000) };
+  const response = await fetch(path, options).catch(() => null);
+  if (response?.status === 401) location.assign("/login");
+  if (response?.ok) return response;
+  const reply = await response?.json().catch(() => null);
+  throw new Error(reply?.error ?? UNREACHABLE);
+}
+
+/** Run `step` until it gives false. Never two at once, and not while the page is out of sight. */
+export async function poll(milliseconds, step) {
+  while (document.hidden || (await step()) !== false) {
+    await new Promise((resolve) => setTimeout(resolve, milliseconds));
+  }
+}
+
+/** Set only on change, so that a screen reader says it once. */
+export function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export function tell(element, text) {
+  write(element, text ?? "");
+  element.hidden = !text;
+}

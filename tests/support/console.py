@@ -1,0 +1,99 @@
+"""A stand-in for the daemon, for tests of what surrounds it, and a client that logs in as a browser does."""
+
+import dataclasses
+import re
+import time
+
+import numpy as np
+
+from doorward.daemon.status import Status
+from doorward.devices.senses import Frame
+from doorward.web import password
+
+PASSWORD = "plum tree by the gate"
+AWKWARD_NAMES = ["Zoë O'Brien", "李雷", "=1+1", "<b>", "a/b#", '"><img src=x onerror=alert(1)>']
+REFUSED = {
+    "face_score": 11.3,
+    "face_threshold": 2.0,
+    "voice_score": -4.6,
+    "voice_threshold": 1.5,
+    "fused_score": 6.7,
+    "fused_threshold": 9.2,
+    "digits": True,
+    "live": True,
+}
+
+
+def until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.02)
+    return result
+
+
+def set_password(home, phrase=PASSWORD):
+    home.change_settings("console", port=0)
+    with home.store() as store:
+        password.change(store, phrase)
+
+
+class StandInDoor:
+    def __init__(self, home):
+        self.home, self.settings = home, home.settings()
+        self.unlocks, self.listeners, self.looks = [], [], 0
+        self._status = Status(
+            frame=Frame(np.tile(np.linspace(40, 200, 1280).astype(np.uint8), (960, 1)), 0.0),
+            box=(400.0, 200.0, 400.0, 480.0),
+            level=-25.0,
+            prompt="4719",
+            message=None,
+            locked=True,
+            door_open=False,
+            observing=False,
+            simulated=True,
+            enrolling=False,
+            health={"camera": None, "microphone": None},
+            latency_ms={"decision": {"p50": 12.0, "p90": 34.0, "count": 5}},
+            uptime_seconds=4000.0,
+        )
+
+    def status(self):
+        self.looks += 1
+        return self._status
+
+    def become(self, **changes):
+        self._status = dataclasses.replace(self._status, **changes)
+
+    def subscribe(self, listener):
+        self.listeners.append(listener)
+        return lambda: self.listeners.remove(listener)
+
+    def emit(self, event):
+        for listener in self.listeners:
+            listener(event)
+
+    def unlock(self, by):
+        self.unlocks.append(by)
+        self.become(locked=self._status.observing)
+        return not self._status.observing
+
+
+class Visitor:
+    """Flask's test client, sending the token of the page that it last loaded."""
+
+    def __init__(self, app, address="127.0.0.1"):
+        self.client = app.test_client()
+        self.client.environ_base["REMOTE_ADDR"] = address
+        self.get = self.client.get
+
+    @property
+    def token(self):
+        page = self.get("/login", follow_redirects=True).text
+        return re.search(r'name="csrf" content="(.*?)"', page)[1]
+
+    def post(self, path, **fields):
+        return self.client.post(path, data={"csrf": self.token} | fields)
+
+    def log_in(self, phrase=PASSWORD):
+        return self.post("/login", password=phrase)

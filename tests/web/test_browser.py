@@ -1,0 +1,115 @@
+"""The flows, in headless Chromium. A script error, a breach of policy or a foreign request fails them."""
+
+import shutil
+from contextlib import contextmanager
+
+import pytest
+
+from doorward.control.services import services
+from doorward.home import Home
+from doorward.web.pages.enrol import UPLOAD_BYTES
+from support.console import AWKWARD_NAMES, PASSWORD, REFUSED, StandInDoor, set_password, until
+from support.stored import enrolment
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@contextmanager
+def logged_in(browser, daemon):
+    with services(daemon) as console:
+        url, faults = console.wait(), []
+        with browser.new_context(base_url=url, viewport={"width": 360, "height": 740}) as context:
+            context.set_default_timeout(60_000)
+            page = context.new_page()
+            page.on("pageerror", faults.append)
+            page.on("dialog", faults.append)
+            page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
+            page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
+            page.goto("/")
+            page.get_by_label("Password").fill(PASSWORD)
+            press(page, "Log in")
+            page.wait_for_url(url)
+            yield page
+        assert faults == []
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_an_owner_watches_unlocks_and_manages_people_on_a_phone(browser, tmp_path):
+    home = Home()
+    set_password(home)
+    door = StandInDoor(home)
+    with home.store() as store, logged_in(browser, door) as page:
+        expect(page.locator("#digits")).to_have_text("4 7 1 9")
+        expect(page.locator("canvas[data-face]")).to_be_visible()
+        expect(page.get_by_label("Microphone level")).to_have_attribute("value", "45")
+        press(page, "Unlock")
+        press(page, "Cancel")
+        press(page, "Unlock")
+        press(page, "Unlock now")
+        expect(page.locator("#state")).to_have_text("Unlocked")
+        assert len(door.unlocks) == 1
+        door.become(frame=None, health={"camera": "the camera delivers nothing"})
+        expect(page.get_by_text("No picture: the camera delivers nothing")).to_be_visible()
+
+        names = [*AWKWARD_NAMES, "W" * 64]
+        for name in names:
+            store.people.add(name, enrolment())
+            store.log.append("denied", name, "the voice does not match the face", REFUSED)
+        expect(page.locator("#recent bdi")).to_have_text(names[:-5:-1])
+        for path in ("/", "/events", "/health", "/enrol", "/people/7", "/people"):
+            page.goto(path)
+            assert page.evaluate("document.documentElement.scrollWidth") <= 360, f"{path} scrolls sideways"
+
+        page.get_by_role("link", name="<b>").click()
+        page.get_by_label("Guest").check()
+        page.get_by_label("Access ends").fill("2031-07-01T18:00")
+        page.get_by_label("Set hours").check()
+        page.get_by_label("Tue").check()
+        press(page, "Save")
+        expect(page.get_by_role("status")).to_contain_text("Saved")
+        assert store.people.get("<b>").schedule == "tue 08:00-18:00" and store.people.get("<b>").expires
+        press(page, "Remove…")
+        press(page, "Keep")
+        press(page, "Suspend")
+        until(lambda: store.people.get("<b>").suspended)
+        expect(page.get_by_role("button", name="Resume access")).to_be_visible()
+        page.wait_for_load_state()
+        press(page, "Remove…")
+        press(page, "Remove and erase")
+        expect(page.locator(".person")).to_have_count(len(names) - 1)
+
+        page.goto("/events")
+        page.get_by_label("Person").select_option(label="李雷")
+        expect(page.locator(".event bdi")).to_have_text(["李雷", "李雷"])
+
+        with (tmp_path / "long.mp4").open("wb") as video:
+            video.truncate(UPLOAD_BYTES + 1)
+        begin_enrolment(page, "Bo", videos=[tmp_path / "long.mp4"])
+        expect(page.get_by_role("alert")).to_contain_text("250 MB")
+
+        press(page, "Log out")
+        expect(page.get_by_label("Password")).to_be_visible()
+
+
+def begin_enrolment(page, name, **files):
+    page.goto("/enrol")
+    page.get_by_label("Name").fill(name)
+    if files:
+        page.get_by_label("From files").check()
+    for field, paths in files.items():
+        page.locator(f"[name={field}]").set_input_files(paths)
+    page.get_by_label("consent").check()
+    press(page, "Start")
