@@ -75,8 +75,12 @@ def bootstrap(
     It gets a weight for each entry of `people`: the number of times that this person was drawn.
     """
     names, labels = np.unique(np.asarray(people), return_inverse=True)
-    draws = np.random.default_rng(seed).multinomial(len(names), np.full(len(names), 1 / len(names)), rounds)
-    return np.array([statistic(counts[labels]) for counts in draws])
+    return np.array([statistic(counts[labels]) for counts in draws(len(names), rounds, seed)])
+
+
+def draws(people: int, rounds: int, seed: int) -> NDArray[Any]:
+    """How often each person is drawn, with a row for each round."""
+    return np.random.default_rng(seed).multinomial(people, np.full(people, 1 / people), rounds)
 
 
 def interval(values: ArrayLike, confidence: float = 0.95) -> tuple[float, float]:

@@ -1,0 +1,1 @@
+"""Error rates of a bundle on a trial list."""
