@@ -36,7 +36,7 @@ class Person:
         self.prompts.append(digits)
 
     def find(self, grey):
-        return [SimpleNamespace(box=(1, 2, 3, 4))] * grey[0, 0]
+        return [SimpleNamespace(box=(1, 2, 3, 4), eye_distance=60)] * grey[0, 0]
 
     def reset(self):
         self.fed = 0

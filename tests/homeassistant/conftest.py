@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 import pytest
 from paho.mqtt import client as mqtt
 
-from support.console import until
+from support.door import eventually
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
 
@@ -31,13 +31,13 @@ class Watcher:
         client.connect("127.0.0.1", port)
         client.subscribe("#")
         client.loop_start()
-        until(lambda: subscribed)
+        eventually(lambda: subscribed)
 
     def heard(self, leaf):
         return [payload for topic, payload in self.messages if topic == f"doorward/doorward/{leaf}"]
 
     def wait(self, leaf, payload):
-        until(lambda: self.heard(leaf)[-1:] == [payload])
+        eventually(lambda: self.heard(leaf)[-1:] == [payload])
 
     def command(self, payload, **options):
         self.client.publish("doorward/doorward/lock/set", payload, qos=1, **options).wait_for_publish(30)
@@ -59,7 +59,7 @@ class Broker:
         self.process = subprocess.Popen([MOSQUITTO, "-c", self.folder / "mosquitto.conf"])
         self._stack.enter_context(self.process)
         self._stack.callback(self.process.kill)
-        return until(self._try_watch)
+        return eventually(self._try_watch)
 
     def stop(self, forget=False):
         self.process.terminate()

@@ -11,7 +11,8 @@ from doorward.errors import InputError
 from doorward.home import Home
 from doorward.homeassistant.bridge import Bridge
 from doorward.web import certificate
-from support.console import AWKWARD_NAMES, REFUSED, StandInDoor, until
+from support.console import AWKWARD_NAMES, REFUSED, StandInDoor
+from support.door import ANNA, actor, eventually, household, running
 
 
 def door_for(broker, **settings):
@@ -39,9 +40,9 @@ def test_a_late_home_assistant_finds_the_door_and_its_state(broker):
     with Bridge(door):
         early.wait("availability", "online")
         door.emit(Event("granted", "face and voice match", "Ada"))
-        until(lambda: early.heard("decision"))
+        eventually(lambda: early.heard("decision"))
         late = broker.watch()
-        until(lambda: len(late.messages) == 10)  # six entities, three states and the availability
+        eventually(lambda: len(late.messages) == 10)  # six entities, three states and the availability
         found = entities(late)
         assert set(found) == {f"binary_sensor/{name}" for name in ("lock", "door", "health")} | {
             f"event/{name}" for name in ("decision", "stranger", "alarm")
@@ -65,7 +66,7 @@ def test_events_carry_names_as_text_and_never_the_digits(broker):
         for name in AWKWARD_NAMES:
             door.emit(Event("denied", "the voice does not match", name, REFUSED))
         door.emit(Event("stranger", "unknown face", None, {"face_score": float("-inf")}))
-        [stranger] = until(lambda: watcher.heard("stranger"))
+        [stranger] = eventually(lambda: watcher.heard("stranger"))
     assert json.loads(stranger)["face_score"] is None, "infinity is not JSON"
     decisions = list(map(json.loads, watcher.heard("decision")))
     assert [decision["person"] for decision in decisions] == AWKWARD_NAMES
@@ -100,7 +101,7 @@ def test_only_a_fresh_unlock_command_opens(broker):
     assert door.unlocks == ["MQTT"]
 
     with Bridge(door_for(broker, remote_unlock=False)):
-        until(lambda: "lock/lock" not in entities(watcher) and "binary_sensor/lock" in entities(watcher))
+        eventually(lambda: "lock/lock" not in entities(watcher) and "binary_sensor/lock" in entities(watcher))
 
 
 @pytest.mark.parametrize("forget", [False, True])
@@ -108,15 +109,15 @@ def test_after_a_broker_restart_the_state_returns_and_nothing_old_does(broker, f
     watcher, door = broker.start(), door_for(broker, remote_unlock=True)
     watcher.command("UNLOCK", retain=True)
     with Bridge(door) as bridge:
-        until(lambda: bridge.problem is None)
+        eventually(lambda: bridge.problem is None)
         broker.stop(forget)
-        until(lambda: bridge.problem)
+        eventually(lambda: bridge.problem)
         door.emit(Event("granted", "while the broker was down", "Ada"))
         door.become(door_open=True)
         watcher = broker.start()
         watcher.wait("door", "OPEN")
         watcher.wait("availability", "online")
-        until(lambda: "lock/lock" in entities(watcher))
+        eventually(lambda: "lock/lock" in entities(watcher))
     assert door.unlocks == [] and not watcher.heard("decision")
 
 
@@ -124,7 +125,7 @@ def test_an_absent_or_frozen_broker_holds_nothing_up(broker):
     door = door_for(broker)
     door.home.store().close()
     with services(door):
-        until(lambda: "can't reach the broker" in Client(door.home).look().status["health"]["MQTT"])
+        eventually(lambda: "can't reach the broker" in Client(door.home).look().status["health"]["MQTT"])
         broker.start().wait("availability", "online")
         broker.process.send_signal(signal.SIGSTOP)
         for _ in range(1000):  # more than the sockets' buffers hold
@@ -150,9 +151,28 @@ def test_credentials_and_tls(broker):
         ({"tls": False, "ca_file": ""}, "mqtt.tls"),
     ):
         with Bridge(door_for(broker, **right | wrong)) as bridge:
-            until(lambda bridge=bridge, complaint=complaint: complaint in bridge.problem)
+            eventually(lambda bridge=bridge, complaint=complaint: complaint in bridge.problem)
     assert watcher.messages == []
     with Bridge(door_for(broker, **right)):
         watcher.wait("availability", "online")
     with pytest.raises(InputError, match=r"mqtt\.ca_file"):
         Bridge(door_for(broker, **right | {"ca_file": "missing.pem"}))
+
+
+def test_the_real_daemon_opens_with_or_without_its_broker_and_audits_a_remote_unlock(broker):
+    home = household()
+    home.change_settings("mqtt", host="127.0.0.1", port=broker.port, remote_unlock=True)
+    with running(home) as door, services(door.daemon):
+        assert door.visit(actor(ANNA)).opened
+        watcher = broker.start()
+        watcher.wait("availability", "online")
+        assert door.visit(actor(ANNA)).opened
+        [decision] = map(json.loads, eventually(lambda: watcher.heard("decision")))
+        assert (decision["event_type"], decision["person"]) == ("granted", "Anna")
+        watcher.wait("lock", "LOCKED")
+        watcher.command("UNLOCK")
+        watcher.wait("lock", "UNLOCKED")
+        door.stage.wait(6)
+        watcher.wait("lock", "LOCKED")
+    with home.store() as store:
+        assert store.log.query("unlocked")[0].details.items() >= {"cause": "command", "by": "MQTT"}.items()

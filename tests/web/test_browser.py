@@ -1,14 +1,20 @@
 """The flows, in headless Chromium. A script error, a breach of policy or a foreign request fails them."""
 
 import shutil
+import wave
 from contextlib import contextmanager
 
+import cv2
 import pytest
 
 from doorward.control.services import services
+from doorward.guide.messages import CONSENT
 from doorward.home import Home
+from doorward.staging import cast
 from doorward.web.pages.enrol import UPLOAD_BYTES
-from support.console import AWKWARD_NAMES, PASSWORD, REFUSED, StandInDoor, set_password, until
+from support.console import AWKWARD_NAMES, PASSWORD, REFUSED, StandInDoor, set_password
+from support.door import eventually
+from support.guided import staged_door
 from support.stored import enrolment
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -84,7 +90,7 @@ def test_an_owner_watches_unlocks_and_manages_people_on_a_phone(browser, tmp_pat
         press(page, "Remove…")
         press(page, "Keep")
         press(page, "Suspend")
-        until(lambda: store.people.get("<b>").suspended)
+        eventually(lambda: store.people.get("<b>").suspended)
         expect(page.get_by_role("button", name="Resume access")).to_be_visible()
         page.wait_for_load_state()
         press(page, "Remove…")
@@ -102,6 +108,43 @@ def test_an_owner_watches_unlocks_and_manages_people_on_a_phone(browser, tmp_pat
 
         press(page, "Log out")
         expect(page.get_by_label("Password")).to_be_visible()
+
+
+def test_enrolment_at_the_door_and_from_files(browser, bundle, tmp_path):
+    home, ada, bo = Home(), cast.hopper(bundle), cast.astronaut(bundle)
+    set_password(home)
+    with staged_door(home) as door, home.store() as store, logged_in(browser, door) as page:
+        begin_enrolment(page, "Zoë <b>")
+        expect(page.locator("#instruction")).to_have_text("Look straight at the camera")
+        press(page, "Cancel")
+        expect(page.get_by_role("alert")).to_contain_text("cancelled")
+        assert store.people.all() == [] and not door.enrolling
+
+        with door.facing(ada):
+            press(page, "Start")
+            expect(page.locator("#done h2")).to_be_visible()
+        expect(page.locator("#done h2")).to_have_text("Zoë <b> is enrolled")
+        assert store.people.get("Zoë <b>").consent == f"Agreed in the console: {CONSENT}"
+
+        photo, speech = tmp_path / "Bö at home.JPG", tmp_path / "digits.wav"
+        photo.write_bytes(b"not a photo")
+        write_wav(speech, bo.voice.enrolment())
+        begin_enrolment(page, "Bo", photos=[photo], recordings=[speech])
+        expect(page.get_by_role("alert")).to_contain_text("Bö at home.JPG: it is not a photo")
+        photo.write_bytes(cv2.imencode(".jpg", bo.photos[0])[1])
+        page.locator("[name=photos]").set_input_files(photo)
+        page.get_by_label("Guest").check()
+        page.get_by_label("Access ends").fill("2099-07-01T18:00")
+        press(page, "Start")
+        expect(page.locator("#done h2")).to_have_text("Bo is enrolled")
+        assert store.people.get("Bo").expires and store.people.get("Bo").consent
+
+
+def write_wav(path, clips):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, 16_000, 0, "NONE", ""))
+        for clip in clips:
+            file.writeframes((clip * 30_000).astype("<i2").tobytes())
 
 
 def begin_enrolment(page, name, **files):

@@ -15,7 +15,8 @@ from doorward.cli import main
 from doorward.control.services import services
 from doorward.home import Home
 from doorward.web import demo, password
-from support.console import PASSWORD, StandInDoor, set_password, until
+from support.console import PASSWORD, StandInDoor, set_password
+from support.door import eventually
 
 
 def console(*arguments, typed=None):
@@ -68,8 +69,8 @@ def test_a_console_that_dies_is_started_again_and_refuses_bodies_unread():
     with services(StandInDoor(home)) as served:
         served.wait()
         child().kill()
-        until(lambda: served.url is None)
-        address = urlsplit(until(lambda: served.url)).netloc
+        eventually(lambda: served.url is None)
+        address = urlsplit(eventually(lambda: served.url)).netloc
         for path, status in (("/api/enrol/upload", 401), ("/login", 413)):
             with closing(HTTPConnection(address, timeout=60)) as connection:
                 headers = {"Content-Length": "200000000", "Content-Type": "multipart/form-data; boundary=x"}

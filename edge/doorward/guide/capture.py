@@ -13,6 +13,7 @@ from doorward.arrays import Floats, Grey
 from doorward.devices.senses import RATE, Frame, Sound
 from doorward.errors import CheckFailed, DeviceError
 from doorward.guide.messages import Progress
+from doorward.sampling import subjects
 from doorward.vision import quality
 from doorward.vision.face import Face
 
@@ -137,7 +138,7 @@ class Capture:
 
     def _look(self, frame: Frame) -> tuple[int, str | None]:
         """How many faces there are, and what keeps the frame from being a good picture."""
-        faces = self._finder.find(frame.grey)
+        faces = subjects(self._finder.find(frame.grey))
         if len(faces) != 1:
             self._show(box=None)
             return len(faces), "one person at a time, please" if faces else "no face in view"

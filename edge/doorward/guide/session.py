@@ -17,21 +17,16 @@ if TYPE_CHECKING:
     from doorward.devices.rig import Loan
 
 
-def check(home: Home, application: Application) -> str:
-    """The name as it will be stored. Raises if it is taken, or missing for `add` and `replace`."""
-    mode = application.mode
-    return enrolment.check_name(home, application.name, replace=mode == "replace", add=mode == "add")
-
-
 def conduct(
     home: Home, application: Application, borrow: Callable[[], AbstractContextManager["Loan"]], report: Report
 ) -> Result:
-    check(home, application)
+    mode = application.mode
+    enrolment.check_name(home, application.name, replace=mode == "replace", add=mode == "add")
     bundle = home.bundle()
     finder, listener = FaceFinder.of(bundle), Listener.of(bundle)
     with borrow() as loan:
         capture = Capture(loan, finder, listener, report)
-        capture.run(enrolment.MIN_SPEECH_SECONDS)
+        capture.run(enrolment.GOOD_SPEECH_SECONDS)
         report(Progress("Checking and saving", 0.97))
         return store(home, application, capture.pictures, capture.clips)
 

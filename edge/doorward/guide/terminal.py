@@ -6,6 +6,7 @@ from typing import Any
 import click
 import msgspec
 
+from doorward import enrolment
 from doorward.control.client import Client
 from doorward.errors import CheckFailed, InputError
 from doorward.guide import session
@@ -43,11 +44,9 @@ def enrol(
     microphone: str | None = None,
 ) -> dict[str, Any]:
     """Guide `name` through enrolment: in the daemon if one holds the devices, else here."""
-    if replace and add:
-        raise InputError("choose one of --replace and --add")
+    name = enrolment.check_name(home, name, replace=replace, add=add)
     mode: Mode = "replace" if replace else "add" if add else "new"
     application = Application(name, "terminal", mode, schedule, expires)
-    name = session.check(home, application)
     in_daemon = home.daemon_running()
     if in_daemon and (camera or microphone):
         raise InputError("the running daemon lends its own devices: leave out --camera and --microphone")

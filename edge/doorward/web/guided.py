@@ -42,7 +42,7 @@ class Guided:
 
     def _follow(self, call: Call) -> None:
         try:
-            self._latest = {"result": msgspec.to_builtins(call.follow(self._note))}
+            self._latest = {"result": call.follow(self._note)}
         except DoorwardError as error:
             self._latest = {"error": str(error)}
 

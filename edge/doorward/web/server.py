@@ -31,7 +31,8 @@ class _LateHandshake(BuiltinSSLAdapter):
 class _Request(server.HTTPRequest):
     def send_headers(self) -> None:
         # To keep the connection, cheroot would read all of a refused upload into memory.
-        if self.chunked_read or getattr(getattr(self, "rfile", None), "remaining", 0):
+        body = getattr(self, "rfile", None)
+        if self.chunked_read or (isinstance(body, server.KnownLengthRFile) and body.remaining):
             self.close_connection = True
         super().send_headers()
 

@@ -12,6 +12,8 @@ from doorward.web.state import state
 TRAITS = {"face": "Face", "voice": "Voice", "fused": "Together"}
 HALF_BAR = 12.0
 """A score this far from its threshold, in natural log-likelihood, is drawn three quarters of the way out."""
+BUTTONS = {" --add": " “New samples”", " --replace": " “Replace”"}
+"""What the page has in place of the options that messages name."""
 KINDS = {
     "granted": ("Let in", "good"),
     "denied": ("Refused", "bad"),
@@ -63,6 +65,8 @@ def tone(kind: str) -> str:
 
 def sentence(text: str) -> str:
     """Messages may start with a name or a file, which keeps its spelling."""
+    for option, button in BUTTONS.items():
+        text = text.replace(option, button)
     first = text.partition(" ")[0].rstrip(":,")
     plain = first.replace("'", "").isalpha() and first.islower()
     return (text[:1].upper() + text[1:] if plain else text) + ("" if text.endswith((".", "?", "!")) else ".")

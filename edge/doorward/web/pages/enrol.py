@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from doorward import names
 from doorward.errors import InputError
 from doorward.files import Upload
-from doorward.guide.messages import CONSENT, Application, Mode
+from doorward.guide.messages import CONSENT, Application, Mode, Result
 from doorward.web import rules, wording
 from doorward.web.state import state
 
@@ -43,7 +43,9 @@ def start() -> ResponseReturnValue:
 @routes.get("/api/enrol")
 def watch() -> ResponseReturnValue:
     latest = state().guided.watch()
-    return {"error_at_door": wording.sentence(latest["error"])} if "error" in latest else latest
+    if "error" in latest:
+        return {"error": wording.sentence(latest["error"])}
+    return _finished(latest["result"]) if "result" in latest else latest
 
 
 @routes.post("/api/enrol/cancel")
@@ -68,7 +70,11 @@ def upload() -> ResponseReturnValue:
         result = session.store(shared.home, application, photos, recordings, videos)
     finally:
         shared.uploading.release()
-    return {"result": msgspec.to_builtins(result)}
+    return _finished(result)
+
+
+def _finished(result: Result) -> ResponseReturnValue:
+    return {"result": msgspec.structs.asdict(result) | {"notes": list(map(wording.sentence, result.notes))}}
 
 
 def _uploads(field: str) -> list[Upload]:

@@ -50,7 +50,7 @@ async function guided(fields) {
     step(latest.progress.instruction, latest.progress.fraction, latest.progress.advice);
     await look(latest.progress);
   });
-  if (!latest.result) throw new Error(latest.error_at_door ?? UNREACHABLE);
+  if (!latest.result) throw new Error(latest.error ?? UNREACHABLE);
   return latest.result;
 }
 
