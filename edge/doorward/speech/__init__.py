@@ -1,0 +1,1 @@
+"""From samples to who spoke and which digits were said."""

@@ -1,0 +1,54 @@
+"""The learned band-pass bank, frozen: a cosine and a sine filter a band, as one matrix product."""
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from doorward.arrays import Floats
+from doorward.speech.silence import HOP
+
+RATE = 16_000
+FRAME_SECONDS = HOP / RATE
+STRIDE = HOP // 2
+FLOOR = 1e-5
+"""Networks hear nothing that is 50 dB or more below their window's mean power."""
+
+
+class FrontEnd:
+    """Turns a stream into band power, 100 frames a second, however the stream is cut into blocks.
+
+    A frame is centred on its 10 ms, and blends four filter positions in the ratio 1:3:3:1.
+    """
+
+    def __init__(self, bank: Floats) -> None:
+        self._bank = np.ascontiguousarray(bank, np.float32)
+        self.bands = bank.shape[1] // 2
+        self.reset()
+
+    def reset(self) -> None:
+        self._waiting: Floats | None = None
+
+    def feed(self, samples: Floats) -> Floats:
+        """The frames that these samples complete, as (frames, bands)."""
+        taps = len(self._bank)
+        if self._waiting is None and len(samples):
+            # Not zeros, which would turn a DC offset into a click.
+            self._waiting = np.full((taps + STRIDE) // 2, samples[0], np.float32)
+        if self._waiting is not None:
+            self._waiting = samples = np.concatenate([self._waiting, samples], dtype=np.float32)
+        frames = (len(samples) - taps - STRIDE) // HOP
+        if frames < 1:
+            return np.zeros((0, self.bands), np.float32)
+        self._waiting = samples[frames * HOP :]
+        size = samples.itemsize
+        # BLAS needs rows that don't overlap.
+        pairs = as_strided(samples, (2 * frames + 2, taps), (STRIDE * size, size)).copy() @ self._bank
+        pairs *= pairs
+        power = pairs[:, : self.bands] + pairs[:, self.bands :]
+        return power[:-2:2] + power[3::2] + 3 * (power[1:-1:2] + power[2::2])
+
+
+def log_energy(power: Floats) -> Floats:
+    """A network's input for one window of frames. It does not depend on how loud the window is."""
+    values = power * np.float32(1 / (float(power.sum()) / power.size + 1e-20))
+    values += np.float32(FLOOR)
+    return np.log(values, out=values)

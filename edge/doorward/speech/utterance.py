@@ -1,0 +1,62 @@
+"""What a listener heard."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from doorward.arrays import Floats
+from doorward.speech.digits import doubt
+from doorward.speech.silence import HOP
+
+NO_SPEECH = "no speech was heard"
+TOO_SHORT = "too little speech: say it again"
+TOO_LONG = "too much speech: say only the digits"
+CLIPPED = "the sound is too loud and clips: say it again, further from the microphone"
+MIN_SECONDS = 0.5
+MAX_CLIPPED_SHARE = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Utterance:
+    """`start` and `end` are in seconds from the first sample fed, and `samples` are those between them."""
+
+    embedding: Floats | None = None
+    speech_seconds: float = 0.0
+    start: float = 0.0
+    end: float = 0.0
+    samples: Floats = field(default_factory=lambda: np.zeros(0, np.float32), repr=False)
+    rows: Floats | None = field(default=None, repr=False)
+    """The digit network's output."""
+    max_doubt: float = 0.0
+    cut_off: bool = False
+
+    def doubt(self, digits: str) -> float:
+        """The log odds against the speech being just these digits, in this order."""
+        if self.rows is None or self.cut_off or not (digits.isascii() and digits.isdigit()):
+            return float("inf")
+        return doubt(self.rows, digits)
+
+    def says(self, digits: str) -> bool:
+        return self.doubt(digits) <= self.max_doubt
+
+    @cached_property
+    def advice(self) -> str | None:
+        """Why this is no basis for a decision, if it isn't."""
+        if self.embedding is None:
+            return NO_SPEECH
+        if self.cut_off:
+            return TOO_LONG
+        if self.speech_seconds < MIN_SECONDS:
+            return TOO_SHORT
+        level = np.abs(self.samples[::3])
+        peak = level.max()
+        if peak > 0.9 and np.count_nonzero(level > 0.85 * peak) > MAX_CLIPPED_SHARE * len(level):
+            return CLIPPED
+        return None
+
+    @cached_property
+    def loudness(self) -> Floats:
+        """Decibels below full scale, for each 10 ms of `samples`."""
+        frames = self.samples[: len(self.samples) // HOP * HOP].reshape(-1, HOP)
+        return 10 * np.log10(frames.var(axis=1) + np.float32(1e-12))

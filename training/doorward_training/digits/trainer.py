@@ -1,0 +1,51 @@
+"""The digit network's three lessons: words and phonemes by CTC, and where the speech is."""
+
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from doorward.arrays import Floats
+from doorward.speech.digits import ACTIVITY, PHONEME_CLASSES, WORD_CLASSES
+from doorward.speech.scanner import STEP
+from doorward_training import sinc
+from doorward_training.layers import Tensor
+from doorward_training.sound.augment import Augment, mask
+
+SAMPLES, FRAMES = 51_200, 316
+SPEECH_RANGE_DB = 27
+
+
+class Trainer(keras.Model):
+    def __init__(self, network: keras.Model, bank: Floats, rows: int, seed: int) -> None:
+        super().__init__(dtype="float32")
+        self.network, self.bank = network, sinc.FrozenBank(bank)
+        self.augment = Augment(rows, SAMPLES, seed, noise_db=0, babble_db=16)
+        self.built = True
+
+    def call(self, batch: dict[str, Any], training: bool = False) -> Tensor:
+        rows, steps = self.augment.rows, FRAMES // STEP
+        spectrum = self.augment.at_speeds(batch["speech"])
+        clean = self.bank(self.augment.waveform(spectrum))[:, :FRAMES]
+        level = ops.mean(ops.reshape(clean, (rows, steps, -1)), axis=-1)
+        speaking = level > ops.max(level, axis=1, keepdims=True) * 10 ** (-SPEECH_RANGE_DB / 10)
+
+        heard = ops.reshape(batch["heard"], (rows, 1, 1)) > np.linspace(0, 0.99, FRAMES, dtype="f")[:, None]
+        power = ops.where(heard, self.bank(self.augment(spectrum, batch["noise"]))[:, :FRAMES], 0.0)
+        # The door's windows are shorter than these rows, so their mean power varies more.
+        offset = keras.random.uniform((rows, 1, 1), -0.7, 0.7, seed=self.augment.seeds)
+        energy = mask(sinc.log_energy(power) + offset, self.augment.seeds, frames=6, bands=10)
+        logits = ops.cast(self.network(energy, training=training), "float32")
+
+        # Both heads in one call: CTC is a loop over time, which costs the same for twice the rows.
+        spare = [(0, 0), (0, 0), (0, PHONEME_CLASSES - WORD_CLASSES)]
+        words = ops.pad(logits[..., :WORD_CLASSES], spare, constant_values=-100.0)
+        heads = ops.concatenate([words, logits[..., WORD_CLASSES:ACTIVITY]])
+        labels = ops.reshape(ops.concatenate([batch["words"], batch["phonemes"]]), (2 * rows, -1))
+        lengths = ops.sum(ops.cast(labels > 0, "int32"), axis=1)
+        ctc = ops.ctc_loss(labels, heads, lengths, ops.full((2 * rows,), steps, "int32"))
+        activity = ops.binary_crossentropy(
+            ops.cast(speaking, "float32"), logits[..., ACTIVITY], from_logits=True
+        )
+        return ctc[:rows] + 0.3 * ctc[rows:] + 8 * ops.mean(activity, axis=1)

@@ -1,0 +1,64 @@
+"""The digit network's error on validation speakers, and the threshold that follows from it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+import numpy as np
+
+from doorward.arrays import Floats, Run
+from doorward.speech.digits import OUTPUTS, doubt
+from doorward.speech.scanner import scan
+from doorward.speech.sinc import FrontEnd, log_energy
+from doorward_training.digits.transcripts import Transcribed
+from doorward_training.digits.trials import rivals, validation_trials
+from doorward_training.heldout import HeldOut
+from doorward_training.sound.mixing import add_noise, narrow_band
+from doorward_training.sound.noise import Noise
+from doorward_training.sound.recordings import to_floats
+from doorward_training.sound.split import is_training, is_validation
+
+NEAR_MISS_RATE = 0.02
+"""The threshold lets this share of replies with one wrong digit pass. Other prompts pass far less often."""
+MAX_DOUBT = 6.0
+
+
+def held_out_of(items: Sequence[Transcribed], noise: Noise, bank: Floats, frames: int) -> HeldOut:
+    random, rng = Random(0), np.random.default_rng(0)
+
+    def noisy(samples: Floats) -> Floats:
+        return add_noise(samples, to_floats(noise.clip(len(samples), rng)), 10)
+
+    clean = validation_trials([item for item in items if is_validation(item.recording)], random)
+    trials = clean + [
+        replace(trial, corpus=f"{trial.corpus}-{name}", samples=change(trial.samples))
+        for name, change in (("8k", narrow_band), ("10dB", noisy))
+        for trial in clean
+    ]
+    powers = [FrontEnd(bank).feed(trial.samples) for trial in trials]
+    wrong = [[rivals(trial.digits, random)["one wrong digit"] for _ in range(5)] for trial in trials]
+
+    def doubts(run: Run) -> tuple[Floats, Floats]:
+        rows = [scan(run, power, frames, OUTPUTS) for power in powers]
+        right = [doubt(own, trial.digits) for own, trial in zip(rows, trials, strict=True)]
+        near = [[doubt(own, prompt) for prompt in prompts] for own, prompts in zip(rows, wrong, strict=True)]
+        return np.array(right), np.array(near).reshape(-1, 5)
+
+    def threshold(near: Floats) -> float:
+        return float(np.quantile(near.clip(0, MAX_DOUBT), NEAR_MISS_RATE)) if near.size else 0.0
+
+    def measure(run: Run) -> Floats:
+        right, near = doubts(run)
+        return (right > threshold(near)).astype(np.float32)
+
+    def settings(run: Run) -> dict[str, Any]:
+        return {"max_doubt": round(threshold(doubts(run)[1]), 2)}
+
+    known, inputs = [item.recording for item in items if is_training(item.recording)], []
+    for n, recording in enumerate(random.choices(known, k=300)):
+        samples = to_floats(recording.samples[: frames * 200])
+        power = FrontEnd(bank).feed((noisy, narrow_band, np.asarray)[n % 3](samples))[:frames]
+        inputs.append(log_energy(np.pad(power, [(0, frames - len(power)), (0, 0)])))
+    people, corpora = [trial.person for trial in trials], [trial.corpus for trial in trials]
+    return HeldOut(inputs, people, corpora, [""] * len(trials), measure, settings=settings)

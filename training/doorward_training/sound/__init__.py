@@ -1,0 +1,1 @@
+"""Recordings and their augmentation, shared by the models that listen."""

@@ -1,0 +1,38 @@
+"""Who is trained on, who validates and who is kept for the digit test."""
+
+from doorward_training.manifest import Sample, is_held_out
+
+DEFAULT_SHARE = 0.1
+SHARES = {
+    "librispeech-dev": 0.45,  # the only speakers with several sessions
+    "librispeech-train": 0.0,
+    "accent-archive": 0.04,
+    "speech-commands": 0.05,
+    "crema-d": 0.15,
+    "synthetic-digits": 0.0,
+}
+
+
+def speaker(recording: Sample) -> str:
+    return f"{recording.corpus}/{recording.person}"
+
+
+def is_noise(recording: Sample) -> bool:
+    return recording.corpus == "esc10" or recording.corpus.startswith("noise")
+
+
+def is_test(recording: Sample) -> bool:
+    if recording.corpus == "esc10":
+        return recording.session == "5"
+    if recording.corpus == "speechocean762":
+        return is_held_out(f"test/{speaker(recording)}", 0.25)
+    return recording.corpus == "an4" and "an4test_clstk" in recording.path.parts
+
+
+def is_validation(recording: Sample) -> bool:
+    share = SHARES.get(recording.corpus, DEFAULT_SHARE)
+    return not is_noise(recording) and not is_test(recording) and is_held_out(speaker(recording), share)
+
+
+def is_training(recording: Sample) -> bool:
+    return not (is_noise(recording) or is_test(recording) or is_validation(recording))
