@@ -26,3 +26,5 @@ class HeldOut:
     """Encoders: unit embeddings of training people, to normalise scores against."""
     settings: Callable[[Run], dict[str, Any]] | None = None
     """Thresholds fitted on the given network, for the model's `settings` in the manifest."""
+    seconds: tuple[float, float] = (1.3, 2.7)
+    """Voice: the median length of speech in `measure_short` and in `measure`."""

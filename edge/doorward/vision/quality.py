@@ -1,0 +1,46 @@
+"""Whether a face is fit to be judged. It looks at the face alone, so a dark frame around it does no harm."""
+
+import cv2
+
+from doorward.arrays import Grey
+from doorward.vision import align
+from doorward.vision.face import Face
+
+FEATURES = align.View(32, 18, 6)
+"""From the brows to the mouth."""
+LEAST_EYE_DISTANCE = 20.0
+LEAST_CONTRAST = 4.0
+LEAST_SHARPNESS = 0.2
+MOST_TURN = 0.6
+
+
+def advice(grey: Grey, face: Face) -> str | None:
+    """What the person should change, or None for a usable face."""
+    if face.eye_distance < LEAST_EYE_DISTANCE:
+        return "the face is too small: come closer"
+    height, width = grey.shape
+    if not all(0 <= x < width and 0 <= y < height for x, y in face.landmarks.tolist()):
+        return "the face is cut off: move to the middle of the picture"
+    brightness, contrast, sharpness = measure(grey, face)
+    if contrast < LEAST_CONTRAST and brightness < 128:
+        return "the face is too dark: more light is needed"
+    if contrast < LEAST_CONTRAST or brightness > 245:
+        return "the face is too bright: step out of the glare"
+    if sharpness < LEAST_SHARPNESS:
+        return "the face is blurred: hold still"
+    if abs(turn(face)) > MOST_TURN:
+        return "the face is turned away: look at the camera"
+    return None
+
+
+def measure(grey: Grey, face: Face) -> tuple[float, float, float]:
+    """Brightness and contrast in grey levels, and fine detail as a share of the contrast."""
+    features = align.sample(grey, *FEATURES.placement(face.pose), FEATURES.size)
+    brightness, contrast = cv2.meanStdDev(features)
+    detail = cv2.meanStdDev(cv2.Laplacian(features, cv2.CV_16S))[1]
+    return brightness.item(), contrast.item(), detail.item() / (contrast.item() + 1e-3)
+
+
+def turn(face: Face) -> float:
+    """How far the nose lies to one side, in eye distances."""
+    return ((complex(*face.landmarks[2]) - face.pose.centre) / face.pose.axis).real

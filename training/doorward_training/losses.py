@@ -1,0 +1,37 @@
+"""Losses for embeddings. They compute in float32, also under mixed precision."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+Tensor = Any
+
+
+def normalise(vectors: Tensor) -> Tensor:
+    vectors = ops.cast(vectors, "float32")
+    return vectors * ops.rsqrt(ops.sum(ops.square(vectors), axis=-1, keepdims=True) + 1e-8)
+
+
+def cosine_distance(student: Tensor, teacher: Tensor) -> Tensor:
+    """For distillation: 0 where the student points as the teacher does."""
+    return 1 - ops.sum(normalise(student) * ops.stop_gradient(normalise(teacher)), axis=-1)
+
+
+class MarginSoftmax(keras.layers.Layer):
+    """Additive-margin softmax: an embedding must be nearer its person's centre than any other, by a margin."""
+
+    def __init__(self, people: int, size: int, margin: float = 0.2, scale: float = 30.0) -> None:
+        super().__init__(dtype="float32")
+        self.people, self.margin, self.scale = people, margin, scale
+        start = keras.initializers.RandomNormal(stddev=0.05)
+        self.centres = self.add_weight(shape=(people, size), initializer=start, name="centres")
+        self.built = True
+
+    def cosines(self, embeddings: Tensor) -> Tensor:
+        return ops.matmul(normalise(embeddings), ops.transpose(normalise(self.centres)))
+
+    def call(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        own = ops.one_hot(ops.cast(labels, "int32"), self.people, dtype="float32")
+        logits = self.scale * (self.cosines(embeddings) - self.margin * own)
+        return ops.logsumexp(logits, axis=-1) - ops.sum(own * logits, axis=-1)

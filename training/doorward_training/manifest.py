@@ -1,0 +1,57 @@
+"""Training data as users bring it: an `index.csv` of `path,person,session`, or a folder per person."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from doorward import files
+from doorward.errors import InputError
+
+INDEX = "index.csv"
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    person: str
+    """Unique within its corpus; empty where the data names nobody."""
+    session: str
+    corpus: str
+
+
+def read(sources: Sequence[Path]) -> list[Sample]:
+    """Each source is a manifest, a folder that holds `index.csv`, or a folder of people's folders."""
+    samples = []
+    for source in map(Path, sources):
+        index = source / INDEX if source.is_dir() else source
+        found = _from_folders(source) if source.is_dir() and not index.exists() else _from_index(index)
+        if not found:
+            raise InputError(f"{source} lists no pictures or recordings")
+        samples += found
+    return samples
+
+
+def is_held_out(name: str, share: float) -> bool:
+    """Follows from the name alone, so that adding data never moves a validation person into training."""
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) < share * 2**32
+
+
+def _from_index(index: Path) -> list[Sample]:
+    from doorward.tables import read_table
+
+    folder = index.absolute().parent
+    corpus = folder.resolve().name if index.name == INDEX else index.stem
+    return [
+        Sample(folder / row["path"].replace("\\", "/"), row.get("person", ""), row.get("session", ""), corpus)
+        for row in read_table(index, ["path"])
+    ]
+
+
+def _from_folders(root: Path) -> list[Sample]:
+    samples = []
+    corpus = root.resolve().name
+    for path in files.within(root, {*files.IMAGE_ENDINGS, *files.SOUND_ENDINGS}):
+        person, session, *_ = (*path.relative_to(root).parts[:-1], "", "")
+        samples.append(Sample(path.absolute(), person, session, corpus))
+    return samples
