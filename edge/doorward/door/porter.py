@@ -124,7 +124,7 @@ class Porter:
         elif caller.advice and caller.poor_looks >= LOOKS_TO_ADVISE:
             if (phrase := phrase_for(caller.advice)) not in caller.told:
                 caller.told.add(phrase)
-                self._advise(phrase)
+                self._advise(phrase, caller.advice)
         elif (
             caller.unknown_looks >= LOOKS_TO_STRANGER
             and "stranger" not in caller.told
@@ -210,6 +210,6 @@ class Porter:
         if attempt.stay.over:
             self._advise("sorry")
 
-    def _advise(self, phrase: str) -> None:
+    def _advise(self, phrase: str, shown: str | None = None) -> None:
         self._voice.say([phrase])
-        self._report(Event("advice", PHRASES[phrase]))
+        self._report(Event("advice", shown or PHRASES[phrase]))
