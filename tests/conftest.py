@@ -28,6 +28,7 @@ def bundle():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test touches the user's own state folder."""
+    """No test touches the user's own state folder or cache."""
     monkeypatch.setenv("DOORWARD_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("DOORWARD_CACHE", str(tmp_path / "cache"))
     return tmp_path / "home"

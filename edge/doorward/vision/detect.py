@@ -24,6 +24,8 @@ CLOSE_UP = View(64, 20, 25)
 PROPOSAL_LOGIT = -2.0
 FIRST_LOGIT = -1.0
 FACE_LOGIT = 1.0
+NEW_FACE_LOGIT = 3.5
+"""A face must be surer to be found than to be followed."""
 MOST_PROPOSALS = 12
 
 
@@ -77,7 +79,7 @@ class FaceFinder:
         faces: list[Face] = []
         for pose in propose(self._detector, grey):
             rough = refine(self._landmarks, grey, pose, FIRST_LOGIT)
-            face = rough and self.follow(grey, rough)
+            face = rough and refine(self._landmarks, grey, rough.pose, NEW_FACE_LOGIT)
             if face and not any(_same_place(face.pose, other.pose) for other in faces):
                 faces.append(face)
         return sorted(faces, key=lambda face: -face.eye_distance)

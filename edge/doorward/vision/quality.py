@@ -10,8 +10,8 @@ FEATURES = align.View(32, 18, 6)
 """From the brows to the mouth."""
 LEAST_EYE_DISTANCE = 20.0
 LEAST_CONTRAST = 4.0
-LEAST_SHARPNESS = 0.2
-MOST_TURN = 0.6
+LEAST_SHARPNESS = 0.25
+MOST_TURN = 0.42
 
 
 def advice(grey: Grey, face: Face) -> str | None:
