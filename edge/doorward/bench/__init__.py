@@ -1,0 +1,1 @@
+"""Latency, memory and CPU on this device, with nothing but the edge install."""
