@@ -6,10 +6,7 @@ set -eu
 
 case "${1:-}" in
   # These have to meet the permissions that the service meets.
-  doctor | run | lock)
-    cd /var/lib/doorward
-    reach=
-    ;;
+  doctor | run | lock) reach= ;;
   # The rest read photos and write backups in folders that are closed to the door's user.
   *) reach="--securebits +no_setuid_fixup --inh-caps +dac_override --ambient-caps +dac_override" ;;
 esac

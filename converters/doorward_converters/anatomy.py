@@ -70,9 +70,10 @@ def layer_errors(float_model: bytes, quantized: bytes, inputs: Sequence[NDArray[
     errors = {name: float(np.sqrt(noise / (signal or 1))) for name, (noise, signal) in sums.items()}
     layers = []
     for node in exact.nodes:
-        if (name := exact.names[node["outputs"][0]]) in errors:
+        if (name := exact.names.get(node["outputs"][0], "")) in errors:
             before = max(errors.get(exact.names.get(tensor, ""), 0.0) for tensor in node["inputs"])
-            layers.append(LayerError(_layer(name), node["op_name"], errors[name], errors[name] - before))
+            label = exact.labels[node["outputs"][0]]
+            layers.append(LayerError(label, node["op_name"], errors[name], errors[name] - before))
     return layers
 
 
@@ -87,10 +88,19 @@ class _Probe:
         )
         self._input = self._interpreter.get_input_details()[0]
         self.nodes = self._interpreter._get_ops_details()
-        tensors = self._interpreter.get_tensor_details()
-        self.names = {tensor["index"]: tensor["name"] for tensor in tensors}
-        computed = {self._input["index"], *(node["outputs"][0] for node in self.nodes)}
-        self._kept = [t for t in tensors if t["index"] in computed and t["dtype"] in (np.float32, np.int8)]
+        tensors = {tensor["index"]: tensor for tensor in self._interpreter.get_tensor_details()}
+        computed = [self._input["index"], *(node["outputs"][0] for node in self.nodes)]
+        self._kept = [
+            tensors[index] for index in computed if tensors[index]["dtype"] in (np.float32, np.int8)
+        ]
+        self.labels = {tensor["index"]: _layer(tensor["name"]) for tensor in self._kept}
+        # Only the start of a tensor's name is the same in each build.
+        seen: Counter[str] = Counter()
+        self.names = {}
+        for tensor in self._kept:
+            stem = tensor["name"].split(";")[0].rstrip("0123456789")
+            seen[stem] += 1
+            self.names[tensor["index"]] = f"{stem}{seen[stem]}"
 
     def __call__(self, sample: NDArray[Any]) -> dict[str, NDArray[Any]]:
         interpreter, values = self._interpreter, sample[None].astype(np.float32)
@@ -102,7 +112,7 @@ class _Probe:
         interpreter.set_tensor(self._input["index"], values)
         interpreter.invoke()
         return {
-            tensor["name"]: (
+            self.names[tensor["index"]]: (
                 interpreter.get_tensor(tensor["index"]).astype(np.float64) - tensor["quantization"][1]
             )
             * (tensor["quantization"][0] or 1)
@@ -111,9 +121,9 @@ class _Probe:
 
 
 def _layer(tensor: str) -> str:
-    """The Keras layers in a tensor's name, which is `model/layer_1/Op;model/layer_1/Op;…` once fused."""
+    """The Keras layers in a tensor's name, which is `model/layer/Op;model/layer/Op;…` once fused."""
     paths = [part.split("/") for part in tensor.split(";")]
-    layers = [path[1].removesuffix("_1") for path in paths if len(path) > 2]
+    layers = [path[1] for path in paths if len(path) > 2]
     return "+".join(dict.fromkeys(reversed(layers))) or (
         "output" if tensor.startswith("Identity") else tensor
     )

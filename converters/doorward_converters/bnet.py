@@ -22,6 +22,7 @@ from doorward_converters.bundling import Converted
 from doorward_converters.convert import Options, convert_model
 from doorward_converters.source import Source
 from doorward_training.papers.parts import SECONDS, Trained
+from doorward_training.papers.prepare import check_strangers
 from doorward_training.papers.protocol import TEST, TRAIN, Indices, Recordings
 
 TEMPLATES = 200
@@ -44,6 +45,7 @@ def convert(checkpoint: Path, sources: Sequence[Path], options: Options) -> list
             "a BNet is calibrated on the strangers that it was given in training: leave out --data"
         )
     trained = Trained.load(checkpoint)
+    check_strangers(trained.people - trained.data.users)
     models = [
         convert_model(Source(kind, model, trained.recipe_of(kind), {}), trained.held_out(kind), options)
         for kind, model in trained.branches().items()

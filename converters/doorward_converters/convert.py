@@ -18,6 +18,7 @@ from doorward_converters.validate import validate
 from doorward_training.heldout import HeldOut
 
 LAYER_SAMPLES = 16
+COHORT_BYTES = 250_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ def convert_path(
     else:
         source = Source.from_checkpoint(path)
     if root and not data:
-        data = [root / name for name in source.recipe.get("sources", [])]
+        names = source.recipe.get("sources", [])
+        data = [root / f"{name}.csv" if (root / f"{name}.csv").exists() else root / name for name in names]
         if missing := [corpus.name for corpus in data if not corpus.exists()]:
             raise InputError(f"{root} lacks corpora that {path} was trained on: {', '.join(missing)}")
     if not data:
@@ -101,7 +103,11 @@ def convert_model(source: Source, held_out: HeldOut, options: Options | None = N
         "quantization": {"calibration_samples": len(inputs), "qat_steps": options.qat_steps},
         "accuracy": asdict(validation),
     }
-    files = {f"{name}.npy": bundling.array_file(array) for name, array in source.arrays.items()}
+    # A filter bank's rounding to half precision lies 20 dB under the floor of what the networks hear.
+    files = {
+        f"{name}.npy": bundling.array_file(array.astype(np.float16) if name.endswith("_bank") else array)
+        for name, array in source.arrays.items()
+    }
     files[f"{source.kind}.tflite"] = int8
     if not report["faults"]:
         if held_out.settings:
@@ -122,7 +128,7 @@ def _calibrate_scores(
         probes = {short: held_out.measure_short(run), long: vectors}
     cohort = stored = None
     if held_out.cohort:
-        cohort = held_out.cohort(run)
+        cohort = held_out.cohort(run)[: COHORT_BYTES // vectors.shape[1]]
         stored = np.rint(cohort * 127 / (np.abs(cohort).max(axis=1, keepdims=True) + 1e-12)).astype(np.int8)
         cohort = unit(stored.astype(np.float32))
     calibration, spec["accuracy"]["under_floor"] = scoring.fit(held_out, probes, cohort)

@@ -37,12 +37,11 @@ def _trials(bundle: Bundle) -> list[tuple[bool, str]]:
     other = models.listener.hear(Voice.read(cast.VOICES / "john").say(DIGITS))
     if own.embedding is None or other.embedding is None:
         return [(False, "it hears no speech")]
-    admitted = [
-        matcher.decide(seen, heard.embedding, heard.speech_seconds).identity for heard in (own, other)
-    ]
+    resident_match = matcher.decide(seen, own.embedding, own.speech_seconds)
+    impostor_match = matcher.decide(seen, other.embedding, other.speech_seconds)
     return [
-        (admitted[0] is not None, "it refuses the staged resident"),
-        (admitted[1] is None, "it accepts her face with another voice"),
+        (resident_match.identity is not None, "it refuses the staged resident"),
+        (impostor_match.identity is None, "it accepts her face with another voice"),
         (matcher.claim(models.encoder.embed(noise, face)) is None, "it takes noise for her face"),
         (not models.finder.find(np.full_like(frame, 128)), "it finds a face in a blank frame"),
         (own.says(DIGITS), "it refuses the right digits"),

@@ -113,7 +113,8 @@ def test_real_people_are_scored_and_each_file_is_read_once(samples, tmp_path, mo
         scores = list(csv.DictReader(file))
     same = np.array([str(rows[int(score["row"]) - 1]["person"]) == score["person"] for score in scores])
     values, accepted = (np.array([float(score[key]) for score in scores]) for key in ("score", "accepted"))
-    assert 100 * metrics.eer(values[same], values[~same]) == pytest.approx(figures["eer_percent"], abs=0.5)
+    impostor = [*values[~same], *[-np.inf] * 8]  # the missing file was a stranger's
+    assert 100 * metrics.eer(values[same], impostor) == pytest.approx(figures["eer_percent"], abs=0.01)
     assert figures["eer_percent"] < (2 if len(traits) == 2 else 8)
     assert not accepted[~same].any()
     assert accepted[same].mean() > 0.75 if len(traits) == 2 else not accepted.any()

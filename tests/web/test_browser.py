@@ -1,10 +1,10 @@
 """The flows, in headless Chromium. A script error, a breach of policy or a foreign request fails them."""
 
 import shutil
-import wave
 from contextlib import contextmanager
 
 import cv2
+import numpy as np
 import pytest
 
 from doorward.control.services import services
@@ -16,6 +16,7 @@ from support.console import AWKWARD_NAMES, PASSWORD, REFUSED, StandInDoor, set_p
 from support.door import eventually
 from support.guided import staged_door
 from support.stored import enrolment
+from support.twins import write_sound
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
@@ -128,7 +129,7 @@ def test_enrolment_at_the_door_and_from_files(browser, bundle, tmp_path):
 
         photo, speech = tmp_path / "Bö at home.JPG", tmp_path / "digits.wav"
         photo.write_bytes(b"not a photo")
-        write_wav(speech, bo.voice.enrolment())
+        write_sound(speech, np.concatenate(bo.voice.enrolment()))
         begin_enrolment(page, "Bo", photos=[photo], recordings=[speech])
         expect(page.get_by_role("alert")).to_contain_text("Bö at home.JPG: it is not a photo")
         photo.write_bytes(cv2.imencode(".jpg", bo.photos[0])[1])
@@ -138,13 +139,6 @@ def test_enrolment_at_the_door_and_from_files(browser, bundle, tmp_path):
         press(page, "Start")
         expect(page.locator("#done h2")).to_have_text("Bo is enrolled")
         assert store.people.get("Bo").expires and store.people.get("Bo").consent
-
-
-def write_wav(path, clips):
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, 16_000, 0, "NONE", ""))
-        for clip in clips:
-            file.writeframes((clip * 30_000).astype("<i2").tobytes())
 
 
 def begin_enrolment(page, name, **files):

@@ -111,3 +111,13 @@ def band_power(samples: Tensor, bank: Tensor) -> Tensor:
 def log_energy(power: Tensor) -> Tensor:
     """`doorward.speech.sinc.log_energy`, for a batch."""
     return ops.log(power / (ops.mean(power, axis=(1, 2), keepdims=True) + 1e-15) + FLOOR)
+
+
+def warped(bank: Floats, factor: float) -> Floats:
+    """A bank that hears every frequency as `factor` times higher."""
+    from scipy.signal import resample
+
+    taps, fine = len(bank), 16
+    places = ((np.arange(taps) - (taps - 1) / 2) / factor + (taps - 1) / 2) * fine
+    columns = [np.interp(places, np.arange(taps * fine), c, 0, 0) for c in resample(bank, taps * fine).T]
+    return np.array(columns, np.float32).T

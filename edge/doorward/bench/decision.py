@@ -58,7 +58,8 @@ class Pipeline:
         self._vector = models.encoder.embed(frame, face)
         lap("face embedding")
         tick = next(self._ticks)
-        models.liveness.add(*self._talking[tick % len(self._talking)], tick / FPS)
+        # A second apart, so that every frame gets the work that the door does only on some.
+        models.liveness.add(*self._talking[tick % len(self._talking)], float(tick))
         lap("liveness, frame")
         utterance = models.listener.hear(self.scene.speech)
         lap("speech")

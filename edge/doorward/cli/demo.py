@@ -51,11 +51,19 @@ def _narrate(event: Event) -> None:
         click.echo(f"  {describe(event)}")
 
 
+def _visit(stage: Stage, daemon: Daemon, actor: Actor, welcome: bool) -> Outcome:
+    """The prompt budget is cleared first, as an owner can: each impostor is to fail on their own account."""
+    with daemon.home.store() as store:
+        if (resident := store.people.find(RESIDENT)) and resident.prompts:
+            store.people.clear_prompts(RESIDENT, by="demo")
+    return stage.visit(daemon, actor, 3 if welcome else 2)
+
+
 def _play(stage: Stage, daemon: Daemon, scene: Scene, quiet: bool) -> Outcome:
     title, actor, welcome = scene
     if not quiet:
         click.secho(f"\n{title}", bold=True)
-    outcome = stage.visit(daemon, actor, 3 if welcome else 1)
+    outcome = _visit(stage, daemon, actor, welcome)
     if not quiet:
         result = "the door opened" if outcome.opened else "the door stayed locked"
         right = outcome.opened == welcome
@@ -100,7 +108,7 @@ def _with_console(home: Home, port: int, as_json: bool) -> None:
             if not as_json:
                 click.secho(f"\n{title}", bold=True)
             # No outcome is called wrong here: the page can suspend the resident, or enrol the stranger.
-            stage.visit(daemon, actor, 3 if welcome else 1)
+            _visit(stage, daemon, actor, welcome)
 
 
 @click.command("demo")

@@ -1,5 +1,6 @@
 """`doorward study`: the papers' systems, trained and measured on any faces and voices."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,10 @@ import click
 
 from doorward.bundle import Bundle
 from doorward.cli import json_option, show
+from doorward.cli.several import SeveralAfterOneFlag
 from doorward.errors import InputError
 from doorward_training.papers import report
-from doorward_training.papers.protocol import QUICK, Plan
+from doorward_training.papers.protocol import QUICK, SPLITS, Plan
 from doorward_training.papers.study import SECOND_PAPER, Sources, Study
 from doorward_training.papers.systems import SYSTEMS
 
@@ -27,13 +29,14 @@ def _count(name: str, least: int, text: str) -> Any:
     return click.option(f"--{name}", type=click.IntRange(least), help=f"{text}  [default: {default}]")
 
 
-@click.command()
+@click.command(cls=SeveralAfterOneFlag)
 @_sources("--faces", "An index.csv, or a folder with a folder for each person.", required=True)
 @_sources("--voices", "Likewise. Any voice is paired with any face.", required=True)
 @_sources("--noise", "Background sounds. Without them, the noise is white.")
 @_sources("--commands", "Spoken words, a folder for each, for the second paper's command matching.")
 @click.option("--out", type=click.Path(path_type=Path), required=True, help="The study's folder.")
 @click.option("--system", "names", type=click.Choice(NAMES), multiple=True, help="Run only these.")
+@click.option("--split", "only", type=click.Choice(SPLITS), help="Train under only this split of the faces.")
 @click.option("--bundle", type=click.Path(path_type=Path), help="In place of the shipped one.")
 @click.option("--quick", is_flag=True, help="Six people and tiny networks: it only shows that all runs.")
 @_count("users", 2, "People whom the systems learn.")
@@ -52,6 +55,7 @@ def command(
     commands: tuple[Path, ...],
     out: Path,
     names: tuple[str, ...],
+    only: str | None,
     bundle: Path | None,
     quick: bool,
     minutes: float | None,
@@ -61,17 +65,20 @@ def command(
 ) -> None:
     """Reproduce the papers' systems and tables, and write OUT/report.md with its plots.
 
-    Run it again to resume: a system that is finished is not trained again.
+    Run it again to resume: finished systems are kept, and a training goes on where it was saved.
     """
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     plan = replace(QUICK if quick else Plan(), **{name: n for name, n in counts.items() if n is not None})
-    chosen = [name for name in SYSTEMS if name in names or not names]
+    chosen = [name for name in names or SYSTEMS if name in SYSTEMS]
     try:
         study = Study.start(out, Sources(faces, voices, noise), plan, Bundle.open(bundle))
+        if only and only not in study.splits:
+            raise InputError("a split by lighting needs several `session` values for each user's face")
         matched = study.match_commands(commands) if commands else None
         if SECOND_PAPER in names or not names:
             study.run_second_paper()
         for split in study.splits:
-            for name in chosen:
+            for name in chosen if only in (None, split) else ():
                 study.run(name, split, minutes)
         latencies = {name: study.latency_ms(name) for name in chosen if latency}
         summary = report.write(study, matched, latencies)

@@ -30,7 +30,9 @@ def _path(flag: str, text: str, **more: Any) -> Decorator:
 
 
 def _add(name: str, text: str, *options: Decorator, module: str | None = None) -> None:
-    def run(out: Path, minutes: float | None, steps: int | None, seed: int, as_json: bool, **rest: Any) -> None:
+    def run(
+        out: Path, minutes: float | None, steps: int | None, seed: int, as_json: bool, **rest: Any
+    ) -> None:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
         import keras
 
@@ -44,19 +46,28 @@ def _add(name: str, text: str, *options: Decorator, module: str | None = None) -
         rest = {key: list(value) if isinstance(value, tuple) else value for key, value in rest.items()}
         train = importlib.import_module(f"doorward_training.{module or name}").train
         figures = train(out=out, budget=budget, **rest)
-        lines = [f"Wrote {out}. On validation data:", *(f"  {key}: {value}" for key, value in figures.items())]
+        lines = [
+            f"Wrote {out}. On validation data:",
+            *(f"  {key}: {value}" for key, value in figures.items()),
+        ]
         show(as_json, figures, "\n".join(lines))
 
     shared = (
-        click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="Run folder."),
+        click.option(
+            "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="Run folder."
+        ),
         click.option(
             "--minutes",
             type=click.FloatRange(0, min_open=True),
             help=f"Training time, without preparing the data. [default: {DEFAULT_MINUTES:g}]",
         ),
-        click.option("--steps", type=click.IntRange(1), help="Steps; unlike --minutes, this repeats exactly."),
+        click.option(
+            "--steps", type=click.IntRange(1), help="Steps; unlike --minutes, this repeats exactly."
+        ),
         click.option("--seed", type=click.IntRange(0), default=0, show_default=True),
-        click.option("--bfloat16", is_flag=True, help="Faster on a CPU with AVX512-BF16; always on with a GPU."),
+        click.option(
+            "--bfloat16", is_flag=True, help="Faster on a CPU with AVX512-BF16; always on with a GPU."
+        ),
         json_option,
     )
     for option in reversed((*options, *shared)):
@@ -93,8 +104,14 @@ _add(
     "voice",
     "The speaker encoder and its sinc bank, from recordings of many people.",
     *_DATA,
-    click.option("--teacher", is_flag=True, help="Also train a larger network, and learn from it. Needs a GPU."),
-    click.option("--without", help="Leave one part out, to measure what it contributes."),
+    click.option(
+        "--full", is_flag=True, help="A larger network, from samples. It learns the bank. Slow on a CPU."
+    ),
+    _path("--bank", "The voice checkpoint whose sinc bank to use. [default: the shipped one]"),
+    click.option(
+        "--teacher", is_flag=True, help="Also train a larger network, and learn from it. Needs a GPU."
+    ),
+    click.option("--without", help="For an ablation: learned-bank, augmentation or band-means."),
 )
 _add(
     "digits",
@@ -113,6 +130,8 @@ _add(
     _path("--stranger-faces", "Other people's pictures, to calibrate on.", multiple=True, required=True),
     _path("--stranger-voices", "Other people's recordings, likewise.", multiple=True, required=True),
     _path("--noise", "Recordings of noise.", multiple=True),
-    click.option("--fusion", type=click.Choice(["concatenation", "average", "weighted"]), default="concatenation"),
+    click.option(
+        "--fusion", type=click.Choice(["concatenation", "average", "weighted"]), default="concatenation"
+    ),
     module="papers",
 )

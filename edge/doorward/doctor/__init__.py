@@ -1,11 +1,12 @@
 """Checks of an installation, each with its mend. None of them opens the lock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from doorward.doctor import sensors, system
 from doorward.doctor.finding import Finding
 from doorward.errors import DoorwardError
 from doorward.home import Home
+from doorward.settings import Settings
 
 
 def examine(home: Home) -> Iterator[Finding]:
@@ -17,7 +18,7 @@ def examine(home: Home) -> Iterator[Finding]:
         )
         return
     yield Finding("settings", "ok", str(home.settings_path))
-    checks = {
+    checks: dict[str, Callable[[Home, Settings], Iterator[Finding]]] = {
         "store": system.store,
         "permissions": system.permissions,
         "disk": system.disk,

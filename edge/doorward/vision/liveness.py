@@ -64,7 +64,10 @@ class Liveness:
 
     @classmethod
     def of(cls, bundle: Bundle) -> "Liveness":
-        threshold = bundle.spec("liveness").get("settings", {}).get("threshold")
+        spec = bundle.spec("liveness")
+        if spec.get("input") != texture.INPUT:
+            raise BundleError(f"unknown liveness input {spec.get('input')}; known: {texture.INPUT}")
+        threshold = spec.get("settings", {}).get("threshold")
         if not isinstance(threshold, int | float) or not math.isfinite(threshold):
             raise BundleError(f"the bundle in {bundle.path} has no threshold for its liveness model")
         return cls(bundle.network("liveness"), threshold)
@@ -75,7 +78,7 @@ class Liveness:
 
     def texture(self, grey: Grey, face: Face) -> float:
         """Higher is more like skin."""
-        return float(self._run(texture.features(grey, face)).item())
+        return float(self._run(texture.tone_and_grain(texture.crop(grey, face.pose))).item())
 
     def add(self, grey: Grey, face: Face, time: float) -> None:
         self._mouth.add(grey, face, time)

@@ -83,8 +83,9 @@ class Access:
         hashed = password.stored(self._store)
         if hashed is None:
             return render_template("login.html", problem="No password is set yet."), 401
+        typed = request.form.get("password", "")  # outside the lock: the body may come slowly
         with self._hashing:
-            right = password.matches(hashed, request.form.get("password", ""))
+            right = password.matches(hashed, typed)
             now = time.monotonic()
             if not right:
                 if now >= self._next_audit:

@@ -18,6 +18,7 @@ from doorward_training.heldout import HeldOut
 from doorward_training.sound.noise import Noise
 from doorward_training.sound.recordings import load
 from doorward_training.sound.split import is_training
+from doorward_training.voice import bank_of
 
 
 def train(sources: list[Path], out: Path, budget: loop.Budget, **options: Any) -> dict[str, Any]:
@@ -42,8 +43,7 @@ def train_on(
     if earlier and "digits_bank" not in earlier.arrays:
         raise InputError(f"{start} is not a checkpoint of the digit network")
     if voice:
-        if (bank := checkpoint.load(voice).arrays.get("voice_bank")) is None:
-            raise InputError(f"{voice} is not a voice checkpoint with a sinc bank")
+        bank = bank_of(voice)
     else:
         bank = earlier.arrays["digits_bank"] if earlier else Bundle.open().array("digits_bank")
     long, short = (network(bank.shape[1] // 2, frames) for frames in (trainer.FRAMES, FRAMES))

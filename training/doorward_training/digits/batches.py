@@ -97,12 +97,12 @@ class Strings:
         style, words, end = random.random(), list[str](), 0
         longest_gap = random.choice([0.02, 0.15, 0.4, 0.9]) * RATE
         start = int(random.random() ** 3 * RATE)
-        for _ in range(0 if style < 0.08 else random.choice([1, 4, 8, 8, 8])):
-            if style < 0.5:
+        for _ in range(0 if style < 0.14 else random.choice([1, 4, 8, 8, 8])):
+            if style < 0.58:
                 item, n = self._words[random.choices(self._labels, self._chances)[0]].draw(random)
                 piece = cut(item, n, n + 1)
             else:
-                item, n = (self._near_digits if style < 0.7 else self._anywhere).draw(random)
+                item, n = (self._near_digits if style < 0.78 else self._anywhere).draw(random)
                 limit = item.spans[n][0] + len(row) - start - 10 * MARGIN
                 piece = cut(item, n, n + max(1, sum(stop <= limit for _, stop in item.spans[n : n + 10])))
             phonemes = sum(len(self._phonemes[word]) for word in words + piece.words)

@@ -17,6 +17,6 @@ def network(bands: int, frames: int = FRAMES) -> keras.Model:
     x = short_residual(conv(x, 32, 3, 2))
     x = conv(as_sequence(x), 128, 1)
     for _ in range(4):
-        x = residual(layers.Dropout(0.1)(x), (3, 1))
+        x = residual(layers.Dropout(0.05)(x), (3, 1))
     x = layers.Conv2D(OUTPUTS, 1)(conv(x, 256, 1))
     return keras.Model(energy, layers.Reshape((frames // STEP, OUTPUTS))(x), name="digits")

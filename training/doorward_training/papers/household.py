@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-from doorward.bundle import Bundle
+from doorward.bundle import Bundle, digest
 from doorward.errors import InputError
 from doorward.files import IMAGE_ENDINGS, SOUND_ENDINGS
 from doorward_training.loop import Budget
@@ -15,10 +15,10 @@ from doorward_training.papers.data import Data
 from doorward_training.papers.networks import FUSERS
 from doorward_training.papers.neural import Neural
 from doorward_training.papers.parts import Trained
+from doorward_training.papers.prepare import LEAST_STRANGERS
 from doorward_training.papers.protocol import MIN_RECORDINGS, Plan
 
-LEAST_STRANGERS, MOST_STRANGERS = 30, 60
-"""To calibrate on. The network never sees them."""
+MOST_STRANGERS = 60
 
 
 def train(
@@ -39,8 +39,8 @@ def train(
     """
     if fusion not in FUSERS:
         raise InputError(f"the fusion must be one of {', '.join(FUSERS)}, not {fusion}")
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} is not an empty folder. Use a new one")
+    if out.exists() and not (out.is_dir() and all(path.match("training-*") for path in out.iterdir())):
+        raise InputError(f"{out} holds something other than a stopped training. Use a new folder")
     seen, heard = _by_name(faces, IMAGE_ENDINGS), _by_name(voices, SOUND_ENDINGS)
     if not seen:
         raise InputError(
@@ -58,7 +58,7 @@ def train(
         ]
         for sources, endings in ((stranger_faces, IMAGE_ENDINGS), (stranger_voices, SOUND_ENDINGS))
     ]
-    _check_strangers(min(map(len, others)))
+    prepare.check_strangers(min(map(len, others)))
 
     def people(
         own: dict[str, list[Sample]], rest: list[list[Sample]], read: Callable[..., Any], needs: str
@@ -74,7 +74,7 @@ def train(
     clips = people(heard, others[1], prepare.read_clip, prepare.VOICE_NEEDS)
     pictures = people(seen, others[0], prepare.picture_reader(Bundle.open()), prepare.FACE_NEEDS)
     count = min(len(pictures), len(clips))
-    _check_strangers(count - len(seen))
+    prepare.check_strangers(count - len(seen))
     users = max(len(seen), min(Plan.users, count - LEAST_STRANGERS))
     if users < 2:
         raise InputError(
@@ -91,7 +91,11 @@ def fit(
     data: Data, household: int, fusion: str, plan: Plan, out: Path, minutes: float | None = None
 ) -> dict[str, Any]:
     """Train on prepared data whose first people are the household, and write the checkpoint."""
-    system = Neural(f"bnet-{fusion}", data, data.split(plan.seed), plan)
+    out.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold faces and voices
+    run = digest(
+        b"".join([repr((fusion, plan)).encode(), *(a.tobytes() for a in (data.crops, *data.speech))])
+    )
+    system = Neural(f"bnet-{fusion}", data, data.split(plan.seed), plan, out / f"training-{run[:16]}.npz")
     facts = system.fit(minutes)
     figures = {
         "household": household,
@@ -111,11 +115,3 @@ def _by_name(sources: Sequence[Path], endings: Collection[str]) -> dict[str, lis
     for samples in prepare.by_person(sources, endings, 0):
         named.setdefault(samples[0].person, []).extend(samples)
     return named
-
-
-def _check_strangers(count: int) -> None:
-    if count < LEAST_STRANGERS:
-        raise InputError(
-            f"a safe threshold needs {LEAST_STRANGERS} strangers to calibrate on, each with "
-            f"{prepare.FACE_NEEDS} and {prepare.VOICE_NEEDS}. There are {count}"
-        )

@@ -17,6 +17,7 @@ from doorward.speech.sinc import RATE
 from doorward.vision.inputs import lbp_codes
 from doorward_training import checkpoint
 from doorward_training.heldout import HeldOut
+from doorward_training.papers import networks  # noqa: F401  (registers its layers with Keras)
 from doorward_training.papers.data import SIZE, VIEW, WINDOW, Data, window_at
 from doorward_training.papers.protocol import TRAIN, Indices, Probe, Split, Take
 
@@ -44,7 +45,6 @@ class Trained:
     data: Data
 
     def save(self, out: Path) -> None:
-        out.mkdir(mode=0o700, parents=True, exist_ok=True)  # it holds faces and voices
         self.data.save(out / DATA)
         checkpoint.save(out, self.model, self.recipe)
 

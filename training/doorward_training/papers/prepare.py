@@ -25,6 +25,8 @@ from doorward_training.sound.recordings import Pcm, to_pcm
 
 MOST_RECORDINGS = 30
 LEAST_SPEECH_SECONDS, MOST_SECONDS = 1, 15
+LEAST_STRANGERS = 30
+"""To calibrate a door's BNet on. The network never sees them."""
 NOISE_CLIPS, NOISE_SECONDS = 40, 2
 FACE_NEEDS = f"{MIN_RECORDINGS} pictures in which a face is found"
 VOICE_NEEDS = f"{MIN_RECORDINGS} recordings with {LEAST_SPEECH_SECONDS} s of speech"
@@ -131,3 +133,11 @@ def assemble(
         training_noise=noise[0],
         test_noise=noise[1],
     )
+
+
+def check_strangers(count: int) -> None:
+    if count < LEAST_STRANGERS:
+        raise InputError(
+            f"a safe threshold needs {LEAST_STRANGERS} strangers to calibrate on, each with "
+            f"{FACE_NEEDS} and {VOICE_NEEDS}. There are {count}"
+        )

@@ -25,7 +25,7 @@ class Plan:
     trials: int = 1000
     """In each cell, this many by users and as many by impostors."""
     epochs: int = 60
-    batches: int = 40
+    batches: int = 8
     """In an epoch."""
     batch: int = 32
     validation_pairs: int = 128

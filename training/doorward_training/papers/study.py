@@ -81,7 +81,7 @@ class Study:
     def run(self, name: str, split: str, minutes: float | None = None) -> None:
         """Train and test one system, unless that is done."""
         if not (path := self._path(name, split)).exists():
-            system = self._system(name, self.splits[split])
+            system = self._system(name, self.splits[split], path.with_suffix(".training.npz"))
             measure(SYSTEMS[name], system, self.splits[split], self.plan, minutes).save(path)
 
     def run_second_paper(self) -> None:
@@ -119,7 +119,7 @@ class Study:
             split = "recording"
         return self.folder / f"{name}.{split}.npz"
 
-    def _system(self, name: str, split: Split) -> System:
+    def _system(self, name: str, split: Split, state: Path | None = None) -> System:
         if name == "eigenfaces":
             return Eigenfaces(self.data, split)
         if name == "bundle":
@@ -129,7 +129,7 @@ class Study:
             return Bundled(self.bundle or Bundle.open(), self.data, originals, split)
         from doorward_training.papers.neural import Neural
 
-        return Neural(name, self.data, split, self.plan)
+        return Neural(name, self.data, split, self.plan, state)
 
 
 def _prepare(sources: Sources, plan: Plan, bundle: Bundle) -> tuple[Data, Any]:

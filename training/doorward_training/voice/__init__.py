@@ -5,21 +5,32 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import keras
+
+from doorward.arrays import Floats
+from doorward.bundle import Bundle
 from doorward.errors import InputError
-from doorward_training import checkpoint, loop
+from doorward_training import checkpoint, loop, sinc
 from doorward_training.heldout import HeldOut
-from doorward_training.sinc import SincEnergy
 from doorward_training.sound.noise import Noise
 from doorward_training.sound.recordings import Recording, load
-from doorward_training.voice import networks, validation
+from doorward_training.voice import light, networks, validation
 from doorward_training.voice.batches import Crops
+from doorward_training.voice.spectra import WARPS, Spectra
 from doorward_training.voice.trainer import SAMPLES, Trainer
 
 ABLATIONS = ("learned-bank", "augmentation", "band-means")
+INPUT = {"kind": "sinc_energy", "frames": networks.FRAMES}
 
 
 def train(sources: list[Path], out: Path, budget: loop.Budget, **options: Any) -> dict[str, Any]:
     return train_on(load(sources), out, budget, **options)
+
+
+def bank_of(folder: Path) -> Floats:
+    if (bank := checkpoint.load(folder).arrays.get("voice_bank")) is None:
+        raise InputError(f"{folder} is not a voice checkpoint with a sinc bank")
+    return bank
 
 
 def train_on(
@@ -28,48 +39,74 @@ def train_on(
     budget: loop.Budget,
     *,
     start: Path | None = None,
+    bank: Path | None = None,
+    full: bool = False,
     teacher: bool = False,
     without: str | None = None,
     batch: int | None = None,
 ) -> dict[str, Any]:
-    """`start` gives the first weights and the bank, which then stays as it is, for the digit model's sake.
+    """The `full` recipe trains a larger network from samples, and learns a bank unless it is given one.
 
-    `teacher` needs a GPU. `without` is one of `ABLATIONS`. `batch` is a multiple of 5.
+    The bank is that of the checkpoint `bank`, else of `start`, else, in the light recipe, the shipped one.
+    A `teacher` implies `full`. `without` is one of `ABLATIONS`. `batch` is a multiple of 10.
     """
     if without not in (None, *ABLATIONS):
         raise InputError(f"can't train without {without}: choose from {', '.join(ABLATIONS)}")
     loop.begin(budget)
+    full, band_means, augment = full or teacher, without != "band-means", without != "augmentation"
+    given = bank or start
+    filters = bank_of(given) if given else None
+    if without == "learned-bank":
+        filters = sinc.SincEnergy(networks.BANDS).frozen()
     training, unseen = validation.split(recordings)
-    crops, rows = Crops(training, Noise(recordings), SAMPLES), batch or (400 if loop.on_gpu() else 40)
-    student = networks.student(band_means=without != "band-means")
-    bank = SincEnergy(networks.BANDS).frozen() if without == "learned-bank" else None
-    recipe: dict[str, Any] = {"kind": "voice", "input": {"kind": "sinc_energy", "frames": networks.FRAMES}}
+    noise, large = Noise(recordings), networks.teacher() if teacher else None
+    data: Crops | Spectra
+    if full:
+        data, rows = Crops(training, noise, SAMPLES), batch or (400 if loop.on_gpu() else 40)
+        learner = model = networks.student(band_means)
+        trainer = Trainer(model, large, filters, data.classes, rows, budget.seed, augment)
+    else:
+        filters = Bundle.open().array("digits_bank") if filters is None else filters
+        banks = [sinc.warped(filters, factor) for factor in WARPS]
+        data, rows = Spectra(training, noise, banks, light.FRAMES, augment), batch or light.ROWS
+        learner, model = networks.light(band_means, light.FRAMES), networks.light(band_means)
+        trainer = light.LightTrainer(learner, data.classes)
     if start:
-        earlier = checkpoint.load(start)
-        if earlier.recipe.get("input") != recipe["input"]:
-            raise InputError(f"{start} is not a checkpoint of this voice network")
-        student.set_weights(earlier.model.get_weights())
-        bank, recipe["start"] = earlier.arrays["voice_bank"], earlier.recipe
-    large = networks.teacher() if teacher else None
-    trainer = Trainer(student, large, bank, crops.classes, rows, budget.seed, without != "augmentation")
+        _resume(learner, start)
+    rate = 3e-3 if full else 5e-3
     figures: dict[str, Any] = loop.fit(
-        trainer, partial(crops.batch, rows), out, budget, learning_rate=3e-3, weight_decay=0.1, label="voice"
+        trainer, partial(data.batch, rows), out, budget, learning_rate=rate, weight_decay=0.1, label="voice"
     )
-    bank = trainer.bank.frozen()
-    recipe |= {
+    model.set_weights(learner.get_weights())
+    filters = trainer.bank.frozen() if filters is None else filters
+    recipe = {
+        "kind": "voice",
+        "input": INPUT,
         "sources": sorted({recording.corpus for recording in recordings}),
-        "speakers": crops.speakers,
-        "options": {"seed": budget.seed, "batch": rows, "teacher": teacher, "without": without},
+        "speakers": data.speakers,
+        "options": {"seed": budget.seed, "batch": rows, "full": full, "teacher": teacher, "without": without},
         "figures": figures,
+        "start": start and checkpoint.read_recipe(start),
     }
-    checkpoint.save(out, student, recipe, {"voice_bank": bank})  # validation must not be able to lose the run
+    checkpoint.save(out, model, recipe, {"voice_bank": filters})  # validation must not lose the run
     clips = validation.validation_clips(unseen)
-    figures |= validation.error_rates(checkpoint.as_run(student), recipe["input"], bank, clips)
-    if large:
-        rates = validation.error_rates(checkpoint.as_run(large), recipe["input"], bank, clips)
-        figures |= {f"teacher's {name}": rate for name, rate in rates.items()}
-    checkpoint.save(out, student, recipe, {"voice_bank": bank})
+    for whose, network in (("", model), ("teacher's ", large)):
+        if network is not None:
+            rates = validation.error_rates(
+                checkpoint.as_run(checkpoint.in_float32(network)), INPUT, filters, clips
+            )
+            figures |= {whose + name: rate for name, rate in rates.items()}
+    checkpoint.save(out, model, recipe, {"voice_bank": filters})
     return figures
+
+
+def _resume(network: keras.Model, start: Path) -> None:
+    try:
+        network.set_weights(checkpoint.load(start).model.get_weights())
+    except ValueError as error:
+        raise InputError(
+            f"{start} holds another network: a checkpoint made with --full needs it again"
+        ) from error
 
 
 def held_out(folder: Path, sources: list[Path]) -> HeldOut:

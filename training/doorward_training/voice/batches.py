@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from doorward.arrays import Floats
 from doorward.errors import InputError
 from doorward.speech.sinc import RATE
 from doorward_training.sound.augment import SPEEDS
@@ -26,24 +27,28 @@ def by_speaker(recordings: Sequence[Recording]) -> dict[str, list[Recording]]:
     return groups
 
 
+def speakers(recordings: Sequence[Recording]) -> tuple[list[Pcm], Floats]:
+    """Each speaker's speech, joined, and the chance of drawing that speaker."""
+    speech, weights = [], []
+    for group in by_speaker(recordings).values():
+        joined = np.concatenate([recording.samples for recording in group])
+        if (seconds := len(joined) / RATE) >= MIN_SECONDS:
+            speech.append(joined)
+            weights.append(min(seconds, FULL_WEIGHT_SECONDS) ** 0.6 * EMPHASIS.get(group[0].corpus, 1))
+    if len(weights) < 2:
+        raise InputError(f"training needs two speakers or more with {MIN_SECONDS} s of speech each")
+    return speech, np.array(weights) / sum(weights)
+
+
 class Crops:
     """Each speed of each speaker is a class of its own."""
 
     def __init__(self, recordings: Sequence[Recording], noise: Noise, samples: int) -> None:
         self._noise, self._samples, self._length = noise, samples, round(samples * max(SPEEDS))
-        self._speech: list[Pcm] = []
-        weights = []
-        for group in by_speaker(recordings).values():
-            joined = np.concatenate([recording.samples for recording in group])
-            if (seconds := len(joined) / RATE) >= MIN_SECONDS:
-                self._speech.append(np.resize(joined, len(joined) + self._length))
-                weights.append(min(seconds, FULL_WEIGHT_SECONDS) ** 0.6 * EMPHASIS.get(group[0].corpus, 1))
-        if len(weights) < 2:
-            raise InputError(f"training needs two speakers or more with {MIN_SECONDS} s of speech each")
-        self._chances = np.array(weights) / sum(weights)
-        self._sizes = np.array([len(speech) - self._length for speech in self._speech])
-        self.speakers = len(weights)
-        self.classes = self.speakers * len(SPEEDS)
+        speech, self._chances = speakers(recordings)
+        self._sizes = np.array([len(joined) for joined in speech])
+        self._speech = [np.resize(joined, len(joined) + self._length) for joined in speech]
+        self.speakers, self.classes = len(speech), len(speech) * len(SPEEDS)
 
     def batch(self, rows: int, rng: np.random.Generator) -> dict[str, Any]:
         speeds = np.repeat(np.arange(len(SPEEDS)), rows // len(SPEEDS))

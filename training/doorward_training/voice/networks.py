@@ -1,7 +1,7 @@
-"""The speaker network that ships, and the larger one that teaches it."""
+"""The speaker networks: a light one for a CPU to train, and a student and its teacher for a GPU."""
 
 import keras
-from keras import layers
+from keras import layers, ops
 
 from doorward_training.layers import Tensor, conv, residual
 from doorward_training.sound.blocks import as_image, as_sequence, short_residual
@@ -17,11 +17,13 @@ def _embedding(x: Tensor) -> Tensor:
     return layers.Reshape((EMBEDDING,))(layers.Add()(halves))
 
 
+def _centred(energy: Tensor) -> Tensor:
+    return layers.Subtract()([energy, layers.GlobalAveragePooling1D(keepdims=True)(energy)])
+
+
 def student(band_means: bool = True) -> keras.Model:
-    x = energy = keras.Input((FRAMES, BANDS))
-    if not band_means:
-        x = layers.Subtract()([x, layers.GlobalAveragePooling1D(keepdims=True)(x)])
-    x = conv(as_image(x), 16, 3, (2, 1))
+    energy = keras.Input((FRAMES, BANDS))
+    x = conv(as_image(energy if band_means else _centred(energy)), 16, 3, (2, 1))
     x = conv(x, 32, 3, (1, 2))
     x = residual(conv(x, 48, 3, (2, 2)))
     x = short_residual(conv(x, 64, 3, (1, 2)))
@@ -39,3 +41,33 @@ def teacher() -> keras.Model:
         for _ in range(blocks):
             x = residual(x)
     return keras.Model(energy, _embedding(as_sequence(x)), name="teacher")
+
+
+class _Product(layers.Conv2D):
+    """A convolution along time as one matrix product, which a CPU trains twice as fast in bfloat16."""
+
+    def convolution_op(self, inputs: Tensor, kernel: Tensor) -> Tensor:
+        (taps, _, _, channels), steps = kernel.shape, inputs.shape[1]
+        x = ops.reshape(inputs, (-1, steps, inputs.shape[3]))
+        if taps > 1:
+            x = ops.pad(x, [(0, 0), (taps // 2, taps // 2), (0, 0)])
+            x = ops.concatenate([x[:, n : n + steps] for n in range(taps)], axis=-1)
+        x = ops.matmul(ops.reshape(x, (-1, x.shape[2])), ops.reshape(kernel, (-1, channels)))
+        return ops.reshape(x, (-1, steps, 1, channels))
+
+
+def light(band_means: bool = True, training_frames: int | None = None) -> keras.Model:
+    """Convolutions along time only. The form for training has the same weights and results."""
+    frames, kind = (training_frames, _Product) if training_frames else (FRAMES, layers.Conv2D)
+
+    def layer(x: Tensor, channels: int, taps: int) -> Tensor:
+        x = kind(channels, (taps, 1), padding="same", use_bias=False)(x)
+        return layers.BatchNormalization(momentum=0.9)(x)
+
+    energy = keras.Input((frames, BANDS))
+    x = energy if band_means else _centred(energy)
+    x = layers.ReLU()(layer(layers.Reshape((frames // 2, 1, 2 * BANDS))(x), 192, 1))
+    x = layers.ReLU()(layer(layers.Reshape((frames // 4, 1, 384))(x), 256, 1))
+    for taps in (3, 3, 1):
+        x = layers.ReLU()(layers.Add()([x, layer(x, 256, taps)]))
+    return keras.Model(energy, _embedding(layers.ReLU()(layer(x, 640, 1))), name="light")

@@ -1,0 +1,92 @@
+"""Measuring both parts of the liveness check as the door runs them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import cycle, groupby
+from statistics import median
+
+import numpy as np
+
+from doorward.media import read_image
+from doorward.staging.mouth import open_mouth
+from doorward.vision.detect import FaceFinder, central
+from doorward.vision.liveness import MOTION_THRESHOLD, Liveness, MouthWatch
+from doorward_training.liveness import clips, nuaa
+from doorward_training.liveness.clips import Frame
+from doorward_training.manifest import Sample
+
+Outcomes = dict[str, list[bool]]
+"""For each kind of trial, whether each one passed. A trial in which no face is found does not pass."""
+RATES = 5, 10, 15, 30
+REPLY_SECONDS = 2.0
+LEAST_FRAMES = 6
+"""Of a window that motion is judged on: fewer would fail for that reason alone."""
+
+
+class Meter:
+    def __init__(self, finder: FaceFinder, liveness: Liveness) -> None:
+        self._finder, self._liveness = finder, liveness
+
+    def stills(self, samples: Iterable[Sample]) -> list[bool]:
+        return [self._skin(self._seen([sample], lambda _: 0.0)) for sample in samples]
+
+    def windows(self, frames: Sequence[Sample]) -> Outcomes:
+        """NUAA's videos: texture over each second, and motion over spans as long as a reply."""
+        outcomes: Outcomes = defaultdict(list)
+        rng = np.random.default_rng(0)
+        for span in nuaa.windows(frames, REPLY_SECONDS):
+            name, seen = f"nuaa {span[0].session}", self._seen(span, nuaa.time)
+            for second in sorted({int(nuaa.time(frame)) for frame in span}):
+                outcomes[f"texture: {name}"].append(self._skin([f for f in seen if int(f[2]) == second]))
+            if len(span) < LEAST_FRAMES:
+                continue
+            if span[0].session == nuaa.PRINT:
+                outcomes[f"motion: {name}"].append(moves(seen))
+                outcomes[f"both: {name}"].append(outcomes[f"motion: {name}"][-1] and self._skin(seen))
+                continue
+            outcomes[f"motion: {name}, silent"].append(moves(seen))
+            opening = clips.syllables(rng)
+            talking = [(open_mouth(grey, face, opening(time)), face, time) for grey, face, time in seen]
+            outcomes[f"motion: {name}, opened mouth"].append(moves(self._tracked(talking)))
+        return outcomes
+
+    def simulated(self, samples: Sequence[Sample]) -> Outcomes:
+        """Each person's first picture in every simulated clip; in turn with their second, if that smiles."""
+        outcomes: Outcomes = defaultdict(list)
+        rng = np.random.default_rng(0)
+        people = groupby(samples, lambda sample: sample.person or sample.path)
+        for (_, pictures), fps in zip(people, cycle(RATES)):
+            own = list(pictures)
+            for grey, face, _ in self._seen(own[:1], lambda _: 0.0):
+                trials = [(f"photo {name}", handling, None) for name, handling in clips.HANDLINGS.items()]
+                mouths = dict(clips.MOUTHS)
+                for smile in self._seen([s for s in own if "smil" in s.path.stem][:1], lambda _: 0.0):
+                    mouths["neutral and smiling"] = clips.alternate(*smile[:2])
+                for name, handling, mouth in [*trials, *((name, clips.HEAD, m) for name, m in mouths.items())]:
+                    clip = clips.film(grey, face, handling, fps, rng, mouth)
+                    outcomes[f"motion: {name}"].append(moves(self._tracked(clip)))
+        return outcomes
+
+    def _seen(self, samples: Iterable[Sample], when: Callable[[Sample], float]) -> list[Frame]:
+        frames = []
+        for sample in samples:
+            grey = read_image(sample.path)
+            if faces := self._finder.find(grey):
+                frames.append((grey, central(faces, grey.shape), when(sample)))
+        return frames
+
+    def _tracked(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """With the landmarks that the product reads from each frame. Where it finds none, the given ones."""
+        for grey, face, time in frames:
+            yield grey, self._finder.follow(grey, face) or face, time
+
+    def _skin(self, frames: Sequence[Frame]) -> bool:
+        scores = [self._liveness.texture(grey, face) for grey, face, _ in frames]
+        return bool(scores) and median(scores) >= self._liveness.texture_threshold
+
+
+def moves(frames: Iterable[Frame]) -> bool:
+    watch = MouthWatch()
+    for frame in frames:
+        watch.add(*frame)
+    return (watch.motion(-np.inf, np.inf) or 0.0) >= MOTION_THRESHOLD

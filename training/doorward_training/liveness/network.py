@@ -1,0 +1,29 @@
+"""The texture network. It judges patches and averages them, which leaves it little room to learn whole faces."""
+
+import keras
+from keras import layers, ops
+
+from doorward.vision import texture
+from doorward_training.layers import Tensor, conv
+
+SMOOTHING = 0.04
+"""Some web portraits are themselves scans of prints."""
+
+
+def build() -> keras.Model:
+    """From `texture.tone_and_grain` to the logit that the face is live."""
+    picture = layers.Input((texture.VIEW.size, texture.VIEW.size, 2))
+    x = conv(conv(conv(picture, 16, 4, 2), 24, 3, 2), 32, 3, 2)
+    x = conv(x, 32)
+    return keras.Model(picture, layers.Dense(1)(layers.GlobalAveragePooling2D()(x)), name="liveness")
+
+
+class Trainer(keras.Model):
+    def __init__(self, model: keras.Model) -> None:
+        super().__init__(dtype="float32")
+        self.model = model
+
+    def call(self, batch: tuple[Tensor, Tensor], training: bool = False) -> Tensor:
+        pictures, live = batch
+        logits = ops.cast(self.model(pictures, training=training), "float32")
+        return keras.losses.binary_crossentropy(live[:, None], logits, from_logits=True, label_smoothing=SMOOTHING)
