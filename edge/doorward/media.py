@@ -90,7 +90,7 @@ def container(source: Source, kind: str, max_seconds: float) -> Iterator[Any]:
 
     with opened(source) as file:
         try:
-            media = av.open(file, "r", options={"format_whitelist": CONTAINERS}, metadata_errors="ignore")
+            media = av.open(file, "r", options={"format_whitelist": CONTAINERS})
         except (av.FFmpegError, OSError) as error:
             raise InputError(f"can't read {source}: it is damaged, or not {kind}") from error
         with media:

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
 from tqdm import tqdm
 
@@ -59,20 +60,25 @@ def load(sources: Sequence[Path]) -> list[Recording]:
 def _decoded(corpus: str, paths: list[Path]) -> list[Pcm]:
     stem = cache_path("sound1", paths)
     sound, bounds = stem.with_suffix(".pcm"), stem.with_suffix(".npy")
-    if not bounds.exists():
-        from doorward.media import read_sound
-
-        ends = [0]
-        with sound.open("wb") as file:
-            for path in tqdm(paths, desc=f"decoding {corpus}", unit="file", disable=None):
-                try:
-                    clip = to_pcm(squeeze(read_sound(path)))
-                except InputError as error:
-                    tqdm.write(f"left out: {error}")
-                    clip = np.zeros(0, np.int16)
-                file.write(clip.tobytes())
-                ends.append(ends[-1] + len(clip))
-            file.write(bytes(2))  # an empty file can't be mapped
-        np.save(bounds, ends)
+    with FileLock(stem.with_suffix(".lock")):  # two runs may want the same corpus
+        if not bounds.exists():
+            np.save(bounds, _decode(corpus, paths, sound))
     joined = np.asarray(np.memmap(sound, np.int16, "r"))
     return [joined[start:end] for start, end in pairwise(np.load(bounds))]
+
+
+def _decode(corpus: str, paths: list[Path], sound: Path) -> list[int]:
+    from doorward.media import read_sound
+
+    ends = [0]
+    with sound.open("wb") as file:
+        for path in tqdm(paths, desc=f"decoding {corpus}", unit="file", disable=None):
+            try:
+                clip = to_pcm(squeeze(read_sound(path)))
+            except InputError as error:
+                tqdm.write(f"left out: {error}")
+                clip = np.zeros(0, np.int16)
+            file.write(clip.tobytes())
+            ends.append(ends[-1] + len(clip))
+        file.write(bytes(2))  # an empty file can't be mapped
+    return ends

@@ -87,6 +87,7 @@ def train_on(
         "options": {"seed": budget.seed, "batch": rows, "full": full, "teacher": teacher, "without": without},
         "figures": figures,
         "start": start and checkpoint.read_recipe(start),
+        "bank": bank and checkpoint.read_recipe(bank),
     }
     checkpoint.save(out, model, recipe, {"voice_bank": filters})  # validation must not lose the run
     clips = validation.validation_clips(unseen)
