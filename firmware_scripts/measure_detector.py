@@ -1,4 +1,4 @@
-"""How often the bundle finds a face: in portraits, upright and rolled, and in scenery kept out of training."""
+"""How often a face is found: in portraits, upright and rolled, and in scenery kept out of training."""
 
 import argparse
 from pathlib import Path
@@ -22,7 +22,9 @@ def main() -> None:
             [bool(finder.find(imaging.rotate(grey, degrees))) for degrees in (0, -45, 45)]
             for _, grey in photos.pictures(manifest.read([source]), source.name)
         ]
-        print(f"{source.name}, {len(found)} pictures, at 0°, -45°, 45°: {np.round(100 * np.mean(found, 0), 2)} %")
+        print(
+            f"{source.name}, {len(found)} pictures at 0°, -45°, 45°: {np.round(100 * np.mean(found, 0), 2)} %"
+        )
     unseen = [sample for sample in manifest.read(args.backgrounds) if photos.is_test_scenery(sample)]
     false = [bool(finder.find(grey)) for _, grey in photos.pictures(unseen, "scenery")]
     print(f"scenery, {len(false)} pictures: {100 * np.mean(false):.2f} %")

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from doorward.vision.detect import FaceFinder
 from PIL import Image
 
 from doorward.control.services import services
@@ -8,6 +7,7 @@ from doorward.doctor import sensors, system
 from doorward.home import Home
 from doorward.settings import LockSettings
 from doorward.staging import cast
+from doorward.vision.detect import FaceFinder
 from support import door as toy
 from support.command import doorward
 from support.twins import write_sound

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from support.twins import PHOTOS, SOUNDS, write_sound, write_video
-from support.visitors import astronaut, doorward, filmed, hopper, write_samples
 
 from doorward import Gallery, InputError, enrolment, media
 from doorward.arrays import unit
 from doorward.files import Upload
 from doorward.home import Home
+from support.twins import PHOTOS, SOUNDS, write_sound, write_video
+from support.visitors import astronaut, doorward, filmed, hopper, write_samples
 
 
 @pytest.fixture
@@ -174,7 +174,9 @@ def test_every_form_of_a_real_photo_and_recording_enrols_and_checks(gallery, sam
 
 
 def test_two_speakers_in_one_long_recording_are_refused(gallery, samples, tmp_path):
-    clips = [path for person in ("1089", "121") for path in sorted((samples / "speech" / person).glob("enroll_*"))]
+    clips = [
+        path for person in ("1089", "121") for path in sorted((samples / "speech" / person).glob("enroll_*"))
+    ]
     path = write_sound(tmp_path / "talk.wav", np.concatenate([media.read_sound(clip) for clip in clips]))
     with pytest.raises(InputError, match=r"different people: the voice in .*talk\.wav from \d+ s"):
         gallery.enrol("Ada", samples / "faces" / "009", path)

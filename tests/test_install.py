@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+
 from support.visitors import hopper, write_reply, write_samples
 
 ROOT = Path(__file__).parents[1]
@@ -48,10 +49,14 @@ def test_enroll_check_and_run_work_when_installed(source, tmp_path):
     folder = write_samples(tmp_path / "grace", hopper())
     video = write_reply(tmp_path / "reply.mp4", hopper(), "4719")
     run(doorward, "enroll", "Grace", "--face", folder, "--voice", folder, cwd=tmp_path)
-    decision = json.loads(run(doorward, "check", "--video", video, "--digits", "4719", "--json", cwd=tmp_path))
+    decision = json.loads(
+        run(doorward, "check", "--video", video, "--digits", "4719", "--json", cwd=tmp_path)
+    )
     assert decision["identity"] == "Grace" and decision["granted"]
 
-    lines = run(doorward, "run", "--camera", video, "--microphone", video, "--json", cwd=tmp_path).splitlines()
+    lines = run(
+        doorward, "run", "--camera", video, "--microphone", video, "--json", cwd=tmp_path
+    ).splitlines()
     kinds = [json.loads(line)["kind"] for line in lines]
     assert kinds[0] == "started" and "prompt" in kinds
     if source is wheel:

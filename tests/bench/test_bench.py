@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from support.visitors import doorward
 
 from doorward.bench import device, door, glue, report, timing
 from doorward.bundle import DEFAULT
+from support.visitors import doorward
 
 SCRIPTS = Path(__file__).parents[2] / "firmware_scripts"
 

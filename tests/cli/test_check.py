@@ -6,12 +6,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from support.twins import write_sound, write_video
-from support.visitors import astronaut, check, doorward, filmed, hopper, write_reply, write_samples
 
 from doorward import Gallery
 from doorward.home import Home
 from doorward.staging import cast
+from support.twins import write_sound, write_video
+from support.visitors import astronaut, check, doorward, filmed, hopper, write_reply, write_samples
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 
@@ -44,7 +44,9 @@ def test_stills_name_a_resident_but_are_never_granted(grace):
     assert "identity  Grace" in doorward("check", *stills).stdout
 
 
-@pytest.mark.parametrize("face, voice", [("stranger", "stranger"), ("grace", "stranger"), ("stranger", "grace")])
+@pytest.mark.parametrize(
+    "face, voice", [("stranger", "stranger"), ("grace", "stranger"), ("stranger", "grace")]
+)
 def test_a_stranger_or_a_borrowed_trait_gets_no_name(grace, face, voice):
     decision = check("--face", f"{face}.png", "--voice", f"{voice}.wav", "--digits", "4719")
     assert decision["identity"] is None and not decision["granted"]
@@ -79,7 +81,11 @@ def test_an_open_gallery_follows_suspension_and_removal(grace):
         assert gallery.check(video="grace.mov", digits="4 7 1 9").granted
         doorward("people", "suspend", "Grace")
         decision = gallery.check(video="grace.mov", digits="4719")
-        assert (decision.identity, decision.granted, decision.reason) == ("Grace", False, "access is suspended")
+        assert (decision.identity, decision.granted, decision.reason) == (
+            "Grace",
+            False,
+            "access is suspended",
+        )
         gallery.remove("Grace")
         assert gallery.check(video="grace.mov", digits="4719").reason == "nobody is enrolled"
 

@@ -1,5 +1,3 @@
-
-
 import keras
 import numpy as np
 import pytest
@@ -70,7 +68,9 @@ def test_a_manifest_and_folders_give_the_same_samples(tmp_path):
         (tmp_path / name).write_bytes(b"x")
     from_folders = manifest.read([tmp_path])
     assert {(s.person, s.session) for s in from_folders} == {("Zoë", "day"), ("bo", "")}
-    (tmp_path / "index.csv").write_text("Path;Person;Session\r\nZoë\\day\\1.JPG;Zoë;day\r\nbo/2.jpg;bo;\r\n", "utf-8-sig")
+    (tmp_path / "index.csv").write_text(
+        "Path;Person;Session\r\nZoë\\day\\1.JPG;Zoë;day\r\nbo/2.jpg;bo;\r\n", "utf-8-sig"
+    )
     assert set(manifest.read([tmp_path])) == set(from_folders)
 
 

@@ -68,7 +68,9 @@ def test_training_learns_and_validates_on_other_people(videos, tmp_path):
     assert figures["loss"] < 0.45
     held_out = liveness.held_out(tmp_path / "run", sources)
     run = checkpoint.as_run(checkpoint.load(tmp_path / "run").model)
-    assert set(held_out.people) == {p for name in names if is_held_out(p := f"portraits/{name}", data.VALIDATION_SHARE)}
+    assert set(held_out.people) == {
+        p for name in names if is_held_out(p := f"portraits/{name}", data.VALIDATION_SHARE)
+    }
     assert len(held_out.measure(run)) == len(held_out.people)
     assert held_out.settings(run)["threshold"] == pytest.approx(figures["threshold"], abs=0.01)
 

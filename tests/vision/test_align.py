@@ -24,7 +24,9 @@ def test_an_eye_lands_on_the_template_at_any_size_and_roll(size, roll):
     landmarks = Pose(400 + 380j, cmath.rect(size, roll)).landmarks
     across, down = (np.exp(-(((np.arange(800) - at) / (0.1 * size)) ** 2)) for at in landmarks[0])
     spot = cv2.moments(align.crop((255 * np.outer(down, across)).astype(np.uint8), landmarks, PORTRAIT))
-    assert (spot["m10"] / spot["m00"], spot["m01"] / spot["m00"]) == pytest.approx(PORTRAIT.template[0], abs=0.15)
+    assert (spot["m10"] / spot["m00"], spot["m01"] / spot["m00"]) == pytest.approx(
+        PORTRAIT.template[0], abs=0.15
+    )
 
 
 def test_fine_detail_is_averaged_and_not_aliased():

@@ -45,7 +45,9 @@ def test_a_photo_fails_however_it_is_moved(handling, fps):
 @pytest.mark.parametrize("fps", RATES)
 @pytest.mark.parametrize("mouth", clips.MOUTHS)
 def test_a_talking_face_passes(mouth, fps):
-    clip = clips.film(*portrait("astronaut"), clips.HEAD, fps, np.random.default_rng(fps), clips.MOUTHS[mouth])
+    clip = clips.film(
+        *portrait("astronaut"), clips.HEAD, fps, np.random.default_rng(fps), clips.MOUTHS[mouth]
+    )
     verdict = watch(clip).verdict(0, clips.SECONDS)
     assert (verdict.live, verdict.reason) == (True, "")
 
@@ -128,7 +130,12 @@ def test_the_shipped_model_is_small(bundle):
 @pytest.mark.parametrize("fps", [5, 15, 30])
 @pytest.mark.parametrize("name", NAMES)
 def test_the_demo_is_live_only_while_it_talks(bundle, name, fps):
-    actor, face, finder, liveness = staged(name), portrait(name)[1], FaceFinder.of(bundle), Liveness.of(bundle)
+    actor, face, finder, liveness = (
+        staged(name),
+        portrait(name)[1],
+        FaceFinder.of(bundle),
+        Liveness.of(bundle),
+    )
     reply = actor.reply("4719")
     for time in np.arange(0, 6, 1 / fps):
         grey = actor.frame(time, mouth_opening(reply, time))

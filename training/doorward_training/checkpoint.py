@@ -52,7 +52,9 @@ def read_recipe(folder: Path) -> dict[str, Any]:
 
 def in_float32(model: keras.Model) -> keras.Model:
     """A copy of a functional model, without mixed precision or an optimizer."""
-    config = json.loads(model.to_json().replace('"mixed_bfloat16"', '"float32"').replace('"bfloat16"', '"float32"'))
+    config = json.loads(
+        model.to_json().replace('"mixed_bfloat16"', '"float32"').replace('"bfloat16"', '"float32"')
+    )
     config.pop("compile_config", None)
     copy = keras.saving.deserialize_keras_object(config, {"FusedNorm": keras.layers.BatchNormalization})
     copy.set_weights(model.get_weights())

@@ -17,7 +17,9 @@ def network() -> keras.Model:
     x = residual(conv(conv(picture, 32, 6, 4), 32, 3, 2))
     x = residual(residual(conv(x, 64, 3, 2), inner=48), inner=48)
     mostly_empty = keras.initializers.Constant([-4, 0, 0, 0, 0])
-    cells = keras.layers.Conv2D(5, 3, padding="same", kernel_initializer="zeros", bias_initializer=mostly_empty)
+    cells = keras.layers.Conv2D(
+        5, 3, padding="same", kernel_initializer="zeros", bias_initializer=mostly_empty
+    )
     return keras.Model(picture, cells(x), name="detector")
 
 

@@ -56,7 +56,9 @@ class Stage:
 
         def batch(rng: np.random.Generator) -> tuple[Any, ...]:
             pictures, targets = zip(*(self.example(training, rng) for _ in range(size)), strict=True)
-            return np.stack([standardised(imaging.degrade(grey, rng)) for grey in pictures]), np.stack(targets)
+            return np.stack([standardised(imaging.degrade(grey, rng)) for grey in pictures]), np.stack(
+                targets
+            )
 
         done = loop.fit(Trainer(network, self.loss), batch, out, budget, learning_rate=6e-3, label=self.kind)
         errors = self._errors(checkpoint.as_run(checkpoint.in_float32(network)), validation)
@@ -86,7 +88,9 @@ class Stage:
         errors = []
         for n in range(min(len(validation.people), VALIDATION_SAMPLES)):
             one = dataclasses.replace(
-                validation, portraits=validation.portraits[n : n + 1], landmarks=validation.landmarks[n : n + 1]
+                validation,
+                portraits=validation.portraits[n : n + 1],
+                landmarks=validation.landmarks[n : n + 1],
             )
             errors.append(self.error(run, one, np.random.default_rng(n)))
         return np.array(errors)

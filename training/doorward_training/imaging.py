@@ -41,7 +41,9 @@ def degrade(grey: Grey, rng: np.random.Generator, cover: float = 0.15) -> Grey:
     if covered < cover:
         left, top, width, height, shade = box
         left, top = int(left * side), int(top * side)
-        lit[top : top + int((0.1 + 0.3 * height) * side), left : left + int((0.1 + 0.4 * width) * side)] = shade
+        lit[top : top + int((0.1 + 0.3 * height) * side), left : left + int((0.1 + 0.4 * width) * side)] = (
+            shade
+        )
     gain = 255 * math.exp(0.55 * exposure - 0.4 - (8 * dim if dim < 0.15 else 0))
     noise = _GRAIN[int(y * (512 - side)) :, int(x * (512 - side)) :][:side, :side]
     return np.asarray(cv2.addWeighted(lit, gain, noise, math.exp(3 * grain - 1.8), 0, dtype=cv2.CV_8U))

@@ -24,7 +24,9 @@ def network() -> keras.Model:
 
 def _loss(output: Tensor, target: Tensor) -> Tensor:
     face, logits = target[:, 0], output[:, 0]
-    distances = ops.sqrt(ops.sum(ops.square(ops.reshape(output[:, 1:] - target[:, 1:], (-1, 5, 2))), -1) + 0.01)
+    distances = ops.sqrt(
+        ops.sum(ops.square(ops.reshape(output[:, 1:] - target[:, 1:], (-1, 5, 2))), -1) + 0.01
+    )
     in_range = 0.01 * ops.relu(ops.abs(logits) - 10)
     return 3 * focal(logits, face) + face * ops.mean(distances, axis=-1) + in_range
 

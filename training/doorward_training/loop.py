@@ -68,9 +68,7 @@ def fit(
     """
     if not (budget.minutes or budget.steps):
         raise InputError("training needs a budget in minutes or steps")
-    optimizer = Muon(
-        learning_rate, weight_decay=weight_decay, beta_2=0.98, global_clipnorm=5.0
-    )
+    optimizer = Muon(learning_rate, weight_decay=weight_decay, beta_2=0.98, global_clipnorm=5.0)
     optimizer.exclude_from_weight_decay(var_names=["bias", "gamma", "beta", "cutoff"])
     trainer.compile(optimizer, loss=lambda _, losses: losses)
     first = batches(np.random.default_rng(budget.seed))
@@ -98,7 +96,11 @@ def fit(
                 shuffle=False,
                 verbose=0,
             )
-    return {"steps": progress.steps, "minutes": round(progress.seconds / 60, 2), "loss": round(progress.loss, 4)}
+    return {
+        "steps": progress.steps,
+        "minutes": round(progress.seconds / 60, 2),
+        "loss": round(progress.loss, 4),
+    }
 
 
 class _Progress(keras.callbacks.Callback):
@@ -156,6 +158,8 @@ class _Progress(keras.callbacks.Callback):
         steps, self.seconds, self.loss = state.pop("progress").tolist()
         self.steps = int(steps)
         if [value.shape for value in state.values()] != [tuple(v.shape) for v in self._variables]:
-            raise InputError(f"{self._path.parent} holds a run with other data or settings. Choose a new --out")
+            raise InputError(
+                f"{self._path.parent} holds a run with other data or settings. Choose a new --out"
+            )
         for variable, value in zip(self._variables, state.values(), strict=True):
             variable.assign(value.view(variable.dtype) if value.dtype.kind == "V" else value)

@@ -19,7 +19,7 @@ def cosine_distance(student: Tensor, teacher: Tensor) -> Tensor:
 
 
 class MarginSoftmax(keras.layers.Layer):
-    """Additive-margin softmax: an embedding must be nearer its person's centre than any other, by a margin."""
+    """Additive-margin softmax: a vector must be nearer its person's centre than any other, by a margin."""
 
     def __init__(self, people: int, size: int, margin: float = 0.2, scale: float = 30.0) -> None:
         super().__init__(dtype="float32")

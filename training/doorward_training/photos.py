@@ -58,7 +58,12 @@ def split(data: cache.Arrays) -> tuple[Photos, Photos]:
     if people.all() or not people.any() or places.all():
         raise InputError(f"too few pictures to validate on: {len(people)} faces, {len(places)} backgrounds")
     training, validation = (
-        Photos(data["portraits"][who], data["landmarks"][who], data["people"][who].tolist(), data["scenery"][where])
+        Photos(
+            data["portraits"][who],
+            data["landmarks"][who],
+            data["people"][who].tolist(),
+            data["scenery"][where],
+        )
         for who, where in ((~people, ~places), (people, places))
     )
     return training, validation
@@ -81,5 +86,7 @@ def _portraits(samples: Sequence[Sample], wheel: Path | None) -> cache.Arrays:
 
 def _scenery(samples: Sequence[Sample]) -> cache.Arrays:
     side = (VIEW.size, VIEW.size)
-    scenery = [cv2.resize(grey, side, interpolation=cv2.INTER_AREA) for _, grey in pictures(samples, "scenery")]
+    scenery = [
+        cv2.resize(grey, side, interpolation=cv2.INTER_AREA) for _, grey in pictures(samples, "scenery")
+    ]
     return {"scenery": np.array(scenery)}

@@ -101,7 +101,9 @@ def _paste(canvas: Grey, portrait: Grey, pose: Pose, extent: float) -> None:
     side = min(int(2.5 * reach) + 2, SCENE)
     middle = pose.centre - complex(left, top)
     region = canvas[top : top + side, left : left + side]
-    drawn = align.sample(portrait, step, VIEW.pose.centre - step * middle, side)[: len(region), : region.shape[1]]
+    drawn = align.sample(portrait, step, VIEW.pose.centre - step * middle, side)[
+        : len(region), : region.shape[1]
+    ]
     mask = np.full(region.shape, extent > 2, np.uint8)
     oval = (middle.real, middle.imag), (2 * reach, 2.5 * reach), math.degrees(cmath.phase(pose.axis))
     cv2.ellipse(mask, oval, (1,), -1)

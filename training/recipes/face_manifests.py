@@ -1,4 +1,4 @@
-"""Write the manifests that the shipped face models train on, leaving out everyone who is known to be in LFW."""
+"""Write the manifests that the shipped face models train on, without anyone who is known to be in LFW."""
 
 import argparse
 import re

@@ -104,10 +104,8 @@ _add(
     "voice",
     "The speaker encoder and its sinc bank, from recordings of many people.",
     *_DATA,
-    click.option(
-        "--full", is_flag=True, help="A larger network, from samples. It learns the bank. Slow on a CPU."
-    ),
-    _path("--bank", "The voice checkpoint whose sinc bank to use. [default: the shipped one]"),
+    click.option("--full", is_flag=True, help="A larger network, from samples throughout. Slow on a CPU."),
+    _path("--bank", "The voice checkpoint whose sinc bank to keep. [default: learn one]"),
     click.option(
         "--teacher", is_flag=True, help="Also train a larger network, and learn from it. Needs a GPU."
     ),

@@ -81,7 +81,9 @@ def sample(grey: Grey, step: complex, origin: complex, size: int) -> Grey:
         grey, step, origin = _reduced(grey, step, origin, size)
     matrix = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(cv2.warpAffine(grey, matrix, (size, size), flags=flags, borderMode=cv2.BORDER_REPLICATE))
+    return np.asarray(
+        cv2.warpAffine(grey, matrix, (size, size), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    )
 
 
 def _reduced(grey: Grey, step: complex, origin: complex, size: int) -> tuple[Grey, complex, complex]:
@@ -95,7 +97,9 @@ def _reduced(grey: Grey, step: complex, origin: complex, size: int) -> tuple[Gre
     origin -= complex(left, top)
     while abs(step) > _ALIASING and min(grey.shape) > 1:
         height, width = grey.shape[0] // 2, grey.shape[1] // 2
-        grey = np.asarray(cv2.resize(grey[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA))
+        grey = np.asarray(
+            cv2.resize(grey[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        )
         step, origin = step / 2, (origin - (0.5 + 0.5j)) / 2
     return grey, step, origin
 

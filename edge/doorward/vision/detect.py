@@ -15,7 +15,7 @@ from doorward.vision.face import Face
 SCENE = 160
 """The detector sees the whole picture in a square of this side."""
 CELL = 16
-"""For each cell of this side it gives: a logit, the offset (x, y) in cells, log(eye distance / CELL), roll."""
+"""Each cell of this side gets a logit, the offset (x, y) in cells, log(eye distance / CELL), roll."""
 GAIN = 4.0
 """The last four are scaled up by this, to share the logit's int8 range."""
 CLOSE_UP = View(64, 20, 25)
@@ -45,7 +45,9 @@ def propose(detector: Run, grey: Grey) -> list[Pose]:
     step, origin = scene_placement(grey.shape)
     cells = detector(inputs.standardised(align.sample(grey, step, origin, SCENE)))
     rows, columns = np.nonzero(cells[..., 0] > PROPOSAL_LOGIT)
-    found = sorted(zip(cells[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True), reverse=True)
+    found = sorted(
+        zip(cells[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True), reverse=True
+    )
     poses: list[Pose] = []
     for (_, x, y, size, roll), row, column in found:
         centre = cell_centre(row, column) + complex(x, y) * CELL / GAIN

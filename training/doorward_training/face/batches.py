@@ -12,7 +12,7 @@ from doorward_training import imaging
 from doorward_training.face.crops import Crops
 
 MORPHS = 0.5
-"""With a teacher, this share of the pictures blends two people into a new one, whom only the teacher knows."""
+"""With a teacher, this share of pictures blends two people into a new one, whom only the teacher knows."""
 
 
 class Pairs:

@@ -49,7 +49,9 @@ def prepare(sources: Sequence[Path], view: align.View, bundle: Bundle) -> Crops:
         if nameless := next((sample for sample in samples if not sample.person), None):
             raise InputError(f"{nameless.path} has no person. Use a folder per person, or a person column")
         recipe = view, finder, [(s.corpus, s.person, s.session) for s in samples]
-        parts.append(cache.kept("faces", (s.path for s in samples), recipe, partial(_crop, samples, view, bundle)))
+        parts.append(
+            cache.kept("faces", (s.path for s in samples), recipe, partial(_crop, samples, view, bundle))
+        )
     return Crops(*(np.concatenate([part[name] for part in parts]) for name in ("grey", "people", "sessions")))
 
 
@@ -58,7 +60,7 @@ def validation_share(crops: Crops) -> float:
 
 
 def split(crops: Crops, share: float) -> tuple[Crops, Crops]:
-    """Training crops, and those of other people to validate on. People named `family/member` stay together."""
+    """Training crops, and other people's to validate on. People named `family/member` stay together."""
     people = crops.people.tolist()
     counts = Counter(people)
     unseen = {person for person in counts if manifest.is_held_out(person.split("/")[1], share)}

@@ -100,8 +100,10 @@ class Trainer(keras.Model):
 
 
 def _pair_loss(embeddings: Tensor, labels: Tensor) -> Tensor:
-    """Each picture must pick out its person's other one. This teaches from the start, before centres settle."""
+    """Each picture must pick out its person's other one. This teaches before the centres settle."""
     vectors = losses.normalise(embeddings)
     own = PAIR_SCALE * ops.sum(vectors * ops.flip(vectors, axis=0), axis=-1)
-    others = ops.where(labels[:, None] == labels, -1e4, PAIR_SCALE * ops.matmul(vectors, ops.transpose(vectors)))
+    others = ops.where(
+        labels[:, None] == labels, -1e4, PAIR_SCALE * ops.matmul(vectors, ops.transpose(vectors))
+    )
     return ops.softplus(ops.logsumexp(others, axis=-1) - own)

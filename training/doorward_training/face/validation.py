@@ -23,7 +23,9 @@ COHORT = 1500
 def figures(network: keras.Model, kind: str, unseen: crops.Crops) -> dict[str, Any]:
     """One picture against one picture, over all pairs."""
     inputs = np.stack([KINDS[kind](grey) for grey in unseen.grey])
-    vectors = unit(np.asarray(network.predict(inputs, batch_size=len(inputs) // 16 + 1, verbose=0), np.float32))
+    vectors = unit(
+        np.asarray(network.predict(inputs, batch_size=len(inputs) // 16 + 1, verbose=0), np.float32)
+    )
     genuine, impostor = metrics.pair_scores(vectors, unseen.people)
     return {
         "people": len(set(unseen.people.tolist())),

@@ -54,7 +54,9 @@ def _around_mouth(grey: Grey, face: Face) -> tuple[Floats, Floats]:
 def warp_jaw(grey: Grey, face: Face, amount: float) -> Grey:
     """The lower lip and the chin drop by up to 8 mm, and the lips never part."""
     across, down = _around_mouth(grey, face)
-    drop = 0.13 * amount * face.pose.axis * np.clip(down / 0.25 + 0.2, 0, 1) * np.exp(-np.square(across / 0.8))
+    drop = (
+        0.13 * amount * face.pose.axis * np.clip(down / 0.25 + 0.2, 0, 1) * np.exp(-np.square(across / 0.8))
+    )
     rows, columns = np.indices(grey.shape)
     x, y = (columns + drop.imag).astype(np.float32), (rows - drop.real).astype(np.float32)
     return np.asarray(cv2.remap(grey, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
@@ -93,7 +95,12 @@ def syllables(rng: np.random.Generator) -> Callable[[float], float]:
 
 
 def film(
-    grey: Grey, face: Face, handling: Handling, fps: float, rng: np.random.Generator, mouth: Mouth | None = None
+    grey: Grey,
+    face: Face,
+    handling: Handling,
+    fps: float,
+    rng: np.random.Generator,
+    mouth: Mouth | None = None,
 ) -> Iterator[Frame]:
     """Frames with blur, changing exposure, noise and JPEG, and the face as a tracker would place it."""
     eyes = rng.uniform(28, 64)
@@ -111,9 +118,13 @@ def film(
     period, angle, moire = rng.uniform(3, 16), rng.uniform(0, np.pi), rng.uniform(0.02, 0.1)
     for time in np.arange(0, SECONDS + 1e-6, 1 / fps).tolist():
         *swings, exposure, focus = np.sin(2 * np.pi * paces * time + phases).tolist()
-        shown = align.to_points(view.pose.centre + eyes * _seen_at(places, handling, swings)).astype(np.float32)
+        shown = align.to_points(view.pose.centre + eyes * _seen_at(places, handling, swings)).astype(
+            np.float32
+        )
         pose = poses[round(opening(time) * (len(poses) - 1))]
-        picture: Floats = cv2.remap(pose, *cv2.split(shown), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        picture: Floats = cv2.remap(
+            pose, *cv2.split(shown), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        )
         if handling.screen:
             stripes = camera.wave(picture.shape, period * (1 + 0.1 * focus), angle + 0.2 * exposure, 9 * time)
             flicker = camera.wave(picture.shape, 2 * eyes, np.pi / 2, rng.uniform(0, 2 * np.pi))

@@ -62,7 +62,10 @@ class Meter:
                 mouths = dict(clips.MOUTHS)
                 for smile in self._seen([s for s in own if "smil" in s.path.stem][:1], lambda _: 0.0):
                     mouths["neutral and smiling"] = clips.alternate(*smile[:2])
-                for name, handling, mouth in [*trials, *((name, clips.HEAD, m) for name, m in mouths.items())]:
+                for name, handling, mouth in [
+                    *trials,
+                    *((name, clips.HEAD, m) for name, m in mouths.items()),
+                ]:
                     clip = clips.film(grey, face, handling, fps, rng, mouth)
                     outcomes[f"motion: {name}"].append(moves(self._tracked(clip)))
         return outcomes

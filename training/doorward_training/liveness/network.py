@@ -1,4 +1,4 @@
-"""The texture network. It judges patches and averages them, which leaves it little room to learn whole faces."""
+"""The texture network. It judges patches and averages them, so that it can hardly learn whole faces."""
 
 import keras
 from keras import layers, ops
@@ -26,4 +26,6 @@ class Trainer(keras.Model):
     def call(self, batch: tuple[Tensor, Tensor], training: bool = False) -> Tensor:
         pictures, live = batch
         logits = ops.cast(self.model(pictures, training=training), "float32")
-        return keras.losses.binary_crossentropy(live[:, None], logits, from_logits=True, label_smoothing=SMOOTHING)
+        return keras.losses.binary_crossentropy(
+            live[:, None], logits, from_logits=True, label_smoothing=SMOOTHING
+        )

@@ -25,7 +25,9 @@ def example(grey: Grey, face: Face, rng: np.random.Generator, copied: bool = Fal
     view = align.View(round(2.6 * eyes), eyes, 0.9 * eyes)
     picture: Floats = align.sample(grey, *view.placement(face.pose), view.size).astype(np.float32) / 255
     if copied:
-        picture = _on_screen(picture, eyes, rng) if rng.random() < SCREEN_SHARE else _printed(picture, eyes, rng)
+        picture = (
+            _on_screen(picture, eyes, rng) if rng.random() < SCREEN_SHARE else _printed(picture, eyes, rng)
+        )
     if rng.random() < 0.3:
         picture = picture * np.exp(rng.uniform(0, 0.5) * _patches(picture, 2, rng))
     picture = camera.blur(picture, rng.uniform(0, 0.9)) ** float(np.exp(rng.normal(0, 0.15)))
@@ -55,11 +57,17 @@ def _printed(picture: Floats, eyes: float, rng: np.random.Generator) -> Floats:
     picture = 1 / (1 + np.exp(steepness * (knee - picture)))
     picture = camera.blur(picture, eyes * rng.uniform(0.008, 0.028)) + rng.uniform(0, 0.25)
     if rng.random() < 0.25:
-        picture = picture + rng.uniform(0.05, 0.25) * np.maximum(_patches(picture, rng.integers(3, 7), rng), 0)
+        picture = picture + rng.uniform(0.05, 0.25) * np.maximum(
+            _patches(picture, rng.integers(3, 7), rng), 0
+        )
     return picture
 
 
 def _on_screen(picture: Floats, eyes: float, rng: np.random.Generator) -> Floats:
-    picture = camera.blur(picture, eyes * rng.uniform(0, 0.015)) ** rng.uniform(0.8, 1.4) + rng.uniform(0, 0.15)
-    stripes = camera.wave(picture.shape, eyes * rng.uniform(0.09, 0.3), rng.uniform(0, np.pi), rng.uniform(0, 7))
+    picture = camera.blur(picture, eyes * rng.uniform(0, 0.015)) ** rng.uniform(0.8, 1.4) + rng.uniform(
+        0, 0.15
+    )
+    stripes = camera.wave(
+        picture.shape, eyes * rng.uniform(0.09, 0.3), rng.uniform(0, np.pi), rng.uniform(0, 7)
+    )
     return picture * (1 + rng.uniform(0.04, 0.12) * stripes)

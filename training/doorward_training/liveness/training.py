@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +52,9 @@ def train(
     least = threshold(scores, judged["kinds"])
     figures: dict[str, Any] = {**progress, "threshold": least}
     for kind in map(Kind, np.unique(judged["kinds"])):
-        figures[f"{kind.name.lower()}_passed"] = round(float(np.mean(scores[judged["kinds"] == kind] >= least)), 4)
+        figures[f"{kind.name.lower()}_passed"] = round(
+            float(np.mean(scores[judged["kinds"] == kind] >= least)), 4
+        )
     corpora = sorted({person.partition("/")[0] for person in training["people"].tolist()})
     recipe = {"kind": "liveness", "input": texture.INPUT, "sources": corpora, "seed": budget.seed}
     checkpoint.save(out, model, {**recipe, "validation": figures})

@@ -1,6 +1,7 @@
 """The speaker encoder: a learned sinc bank, and a network on its log energy."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,6 @@ from typing import Any
 import keras
 
 from doorward.arrays import Floats
-from doorward.bundle import Bundle
 from doorward.errors import InputError
 from doorward_training import checkpoint, loop, sinc
 from doorward_training.heldout import HeldOut
@@ -45,9 +45,9 @@ def train_on(
     without: str | None = None,
     batch: int | None = None,
 ) -> dict[str, Any]:
-    """The `full` recipe trains a larger network from samples, and learns a bank unless it is given one.
+    """The `full` recipe trains a larger network, from samples throughout.
 
-    The bank is that of the checkpoint `bank`, else of `start`, else, in the light recipe, the shipped one.
+    The bank is that of the checkpoint `bank`, else of `start`, else it is learned.
     A `teacher` implies `full`. `without` is one of `ABLATIONS`. `batch` is a multiple of 10.
     """
     if without not in (None, *ABLATIONS):
@@ -61,21 +61,27 @@ def train_on(
     training, unseen = validation.split(recordings)
     noise, large = Noise(recordings), networks.teacher() if teacher else None
     data: Crops | Spectra
+    stage = budget
     if full:
         data, rows = Crops(training, noise, SAMPLES), batch or (400 if loop.on_gpu() else 40)
         learner = model = networks.student(band_means)
         trainer = Trainer(model, large, filters, data.classes, rows, budget.seed, augment)
     else:
-        filters = Bundle.open().array("digits_bank") if filters is None else filters
-        banks = [sinc.warped(filters, factor) for factor in WARPS]
-        data, rows = Spectra(training, noise, banks, light.FRAMES, augment), batch or light.ROWS
+        rows = batch or light.ROWS
         learner, model = networks.light(band_means, light.FRAMES), networks.light(band_means)
+        if filters is None:
+            first, stage = light.BankTrainer(learner, training, noise), budget.share(1 - light.BANK_SHARE)
+            lessons, part = partial(first.batch, rows), budget.share(light.BANK_SHARE)
+            loop.fit(first, lessons, out / "bank", part, learning_rate=5e-3, label="sinc bank")
+            filters = first.bank.frozen()
+        banks = [sinc.warped(filters, factor) for factor in WARPS]
+        data = Spectra(training, noise, banks, light.FRAMES, augment)
         trainer = light.LightTrainer(learner, data.classes)
     if start:
         _resume(learner, start)
     rate = 3e-3 if full else 5e-3
     figures: dict[str, Any] = loop.fit(
-        trainer, partial(data.batch, rows), out, budget, learning_rate=rate, weight_decay=0.1, label="voice"
+        trainer, partial(data.batch, rows), out, stage, learning_rate=rate, weight_decay=0.1, label="voice"
     )
     model.set_weights(learner.get_weights())
     filters = trainer.bank.frozen() if filters is None else filters
@@ -84,7 +90,8 @@ def train_on(
         "input": INPUT,
         "sources": sorted({recording.corpus for recording in recordings}),
         "speakers": data.speakers,
-        "options": {"seed": budget.seed, "batch": rows, "full": full, "teacher": teacher, "without": without},
+        "budget": asdict(budget),
+        "options": {"batch": rows, "full": full, "teacher": teacher, "without": without},
         "figures": figures,
         "start": start and checkpoint.read_recipe(start),
         "bank": bank and checkpoint.read_recipe(bank),
