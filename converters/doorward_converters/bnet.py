@@ -102,7 +102,7 @@ def _trials(trained: Trained, score: Score, faces: Floats, voices: Floats) -> li
             owners = np.resize(gallery, TEMPLATES)
             templates = [
                 score.template(
-                    faces[enrolment(split.faces, n, size)], voices[enrolment(split.voices, n, size)]
+                    faces[enrolment(split.faces, int(n), size)], voices[enrolment(split.voices, int(n), size)]
                 )
                 for n in owners
             ]

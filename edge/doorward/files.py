@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
@@ -92,7 +92,7 @@ def _check_size(source: Source, size: int) -> None:
         raise InputError(f"{source} is larger than the limit of {MAX_BYTES // 10**6} MB. Use a smaller file")
 
 
-def within(folder: Path, endings: frozenset[str]) -> list[Path]:
+def within(folder: Path, endings: Container[str]) -> list[Path]:
     """The media in a folder and below it, without hidden files (.DS_Store, ._a.jpg) or other strays."""
     return sorted(
         path

@@ -103,4 +103,4 @@ def threshold(rate: float, *parts: Calibration) -> float:
         sums, shares = np.add.outer(sums, ratios).ravel(), np.outer(shares, share).ravel()
     order = np.argsort(sums)[::-1]
     allowed = np.searchsorted(shares[order].cumsum(), rate / HEADROOM, side="right")
-    return float(sums[order[min(allowed, len(order) - 1)]])
+    return float(sums[order[min(int(allowed), len(order) - 1)]])

@@ -19,7 +19,8 @@ def standardised(grey: Grey) -> Floats:
     """One channel, in deviations from the picture's mean."""
     mean, deviation = cv2.meanStdDev(grey)
     table = (_LEVELS - mean.item()) / (deviation.item() + FLAT)
-    return cv2.LUT(grey, np.minimum(np.maximum(table, -MOST_DEVIATIONS), MOST_DEVIATIONS))[..., None]
+    table = np.minimum(np.maximum(table, -MOST_DEVIATIONS), MOST_DEVIATIONS)
+    return np.asarray(cv2.LUT(grey, table), np.float32)[..., None]
 
 
 def lbp_planes(grey: Grey) -> Floats:

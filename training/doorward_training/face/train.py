@@ -85,7 +85,8 @@ class Trainer(keras.Model):
         super().__init__(dtype="float32")
         self.network, self.kind = network, kind
         self.head = losses.MarginSoftmax(people, networks.EMBEDDING, margin=0.3, scale=32)
-        self.teacher, self.teacher_kind = (teacher[0], teacher[1]["kind"]) if teacher else (None, "")
+        self.teacher: keras.Model | None = teacher[0] if teacher else None
+        self.teacher_kind: str = teacher[1]["kind"] if teacher else ""
         if self.teacher is not None:
             self.teacher.trainable = False
 

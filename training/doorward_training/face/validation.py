@@ -26,7 +26,7 @@ def figures(network: keras.Model, kind: str, unseen: crops.Crops) -> dict[str, A
     vectors = unit(
         np.asarray(network.predict(inputs, batch_size=len(inputs) // 16 + 1, verbose=0), np.float32)
     )
-    genuine, impostor = metrics.pair_scores(vectors, unseen.people)
+    genuine, impostor = metrics.pair_scores(vectors, unseen.people.tolist())
     return {
         "people": len(set(unseen.people.tolist())),
         "faces": len(vectors),

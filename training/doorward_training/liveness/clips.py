@@ -3,6 +3,7 @@
 import cmath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -110,11 +111,11 @@ def film(
     step, origin = view.placement(face.pose)
     marks = (align.to_complex(face.landmarks) - origin) / step
     rows, columns = np.indices((view.size, view.size))
-    places = ((columns + 1j * rows - view.pose.centre) / eyes).astype(np.complex64)
+    places: Any = ((columns + 1j * rows - view.pose.centre) / eyes).astype(np.complex64)
 
     opening = syllables(rng)
     paces, phases = rng.uniform(0.3, 1.2, 11), rng.uniform(0, 2 * np.pi, 11)
-    light, noise, quality = rng.uniform(0.5, 1.1), rng.uniform(1, 5), rng.integers(50, 95)
+    light, noise, quality = rng.uniform(0.5, 1.1), rng.uniform(1, 5), int(rng.integers(50, 95))
     period, angle, moire = rng.uniform(3, 16), rng.uniform(0, np.pi), rng.uniform(0.02, 0.1)
     for time in np.arange(0, SECONDS + 1e-6, 1 / fps).tolist():
         *swings, exposure, focus = np.sin(2 * np.pi * paces * time + phases).tolist()
@@ -122,9 +123,7 @@ def film(
             np.float32
         )
         pose = poses[round(opening(time) * (len(poses) - 1))]
-        picture: Floats = cv2.remap(
-            pose, *cv2.split(shown), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
+        picture: Any = cv2.remap(pose, shown, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         if handling.screen:
             stripes = camera.wave(picture.shape, period * (1 + 0.1 * focus), angle + 0.2 * exposure, 9 * time)
             flicker = camera.wave(picture.shape, 2 * eyes, np.pi / 2, rng.uniform(0, 2 * np.pi))

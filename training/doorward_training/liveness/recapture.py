@@ -35,7 +35,7 @@ def example(grey: Grey, face: Face, rng: np.random.Generator, copied: bool = Fal
         picture = picture + rng.uniform(0, 1) * (picture - camera.blur(picture, 1.5))
     middle = picture[view.size // 4 : -view.size // 4, view.size // 4 : -view.size // 4]
     exposure = min(rng.uniform(50, 190) / (middle.mean() + 0.01), 275 / (np.quantile(middle, 0.95) + 0.01))
-    seen = camera.capture(picture * float(exposure), 4 * rng.random() ** 2, rng.integers(50, 98), rng)
+    seen = camera.capture(picture * float(exposure), 4 * rng.random() ** 2, int(rng.integers(50, 98)), rng)
     return texture.crop(seen, _misplaced(view.pose, rng))
 
 
@@ -58,7 +58,7 @@ def _printed(picture: Floats, eyes: float, rng: np.random.Generator) -> Floats:
     picture = camera.blur(picture, eyes * rng.uniform(0.008, 0.028)) + rng.uniform(0, 0.25)
     if rng.random() < 0.25:
         picture = picture + rng.uniform(0.05, 0.25) * np.maximum(
-            _patches(picture, rng.integers(3, 7), rng), 0
+            _patches(picture, int(rng.integers(3, 7)), rng), 0
         )
     return picture
 

@@ -79,7 +79,7 @@ def scores(data: Data, split: Split, plan: Plan) -> dict[str, Floats]:
     face_posterior = _fitted(lambda chosen: faces["combined"](data.crops[chosen]), split.faces)
     voice = voices(clips)[voice_rows, trials.claims]
     voice_chance = _fitted(voices, split.voices)(voice)
-    found = {}
+    found: dict[str, Any] = {}
     for change in CHANGES:
         images = data.crops[pictures]
         if change != "unchanged":

@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from doorward.bundle import Bundle, digest
 from doorward.errors import InputError
 from doorward.files import IMAGE_ENDINGS, SOUND_ENDINGS
@@ -93,7 +95,9 @@ def fit(
     """Train on prepared data whose first people are the household, and write the checkpoint."""
     out.mkdir(mode=0o700, parents=True, exist_ok=True)  # it will hold faces and voices
     run = digest(
-        b"".join([repr((fusion, plan)).encode(), *(a.tobytes() for a in (data.crops, *data.speech))])
+        b"".join(
+            [repr((fusion, plan)).encode(), *(np.asarray(a).tobytes() for a in (data.crops, *data.speech))]
+        )
     )
     system = Neural(f"bnet-{fusion}", data, data.split(plan.seed), plan, out / f"training-{run[:16]}.npz")
     facts = system.fit(minutes)

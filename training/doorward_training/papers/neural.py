@@ -131,7 +131,7 @@ class Neural:
         # The cells cross the same faces with the same voices, so each branch takes each of its inputs once.
         def branch(name: str, keys: list[Any], prepare: Callable[[Any], Floats]) -> Floats:
             rows = {key: row for row, key in enumerate(dict.fromkeys(keys))}
-            windows = [partial(lambda key: [(prepare(key),)], key) for key in rows]
+            windows: list[Any] = [partial(lambda key: [(prepare(key),)], key) for key in rows]
             return _means(self.design.encoder.get_layer(name), windows)[0][[rows[key] for key in keys]]
 
         faces = branch("face", [probe.face for probe in probes], lambda take: lbp_codes(self.data.face(take)))

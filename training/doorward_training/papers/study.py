@@ -46,7 +46,7 @@ class Study:
     def start(cls, folder: Path, sources: Sources, plan: Plan, bundle: Bundle) -> "Study":
         """Begin a study, or take up the one in `folder` if it has the same sources and plan."""
         named = {name: [str(path.resolve()) for path in paths] for name, paths in vars(sources).items()}
-        settings = {"format": archive.FORMAT, "sources": named, "plan": asdict(plan)}
+        settings: dict[str, Any] = {"format": archive.FORMAT, "sources": named, "plan": asdict(plan)}
         if (folder / SETTINGS).exists():
             study = cls(folder, bundle)
             before, now = ({**each["sources"], **each["plan"]} for each in (study.settings, settings))
