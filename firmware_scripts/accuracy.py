@@ -1,4 +1,4 @@
-"""Measures the figures of docs/accuracy.md, and prints them as its tables."""
+"""Measures the figures of docs/model-card.md, and prints them as its tables."""
 
 import csv
 from collections import defaultdict

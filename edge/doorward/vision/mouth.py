@@ -50,9 +50,8 @@ class Reference:
 
     def __init__(self, picture: Floats) -> None:
         def derivative(x: int, y: int, scale: float = 1.0) -> Floats:
-            return np.asarray(cv2.Sobel(picture, -1, x, y, ksize=1, scale=scale), np.float32)[
-                _FITTED
-            ].reshape(1, -1)
+            slopes = np.asarray(cv2.Sobel(picture, -1, x, y, ksize=1, scale=scale), np.float32)
+            return slopes[_FITTED].reshape(1, -1)
 
         self._own = picture[_FITTED].ravel()
         warps = [_TERMS * derivative(1, 0, 0.5), _TERMS * derivative(0, 1, 0.5)]

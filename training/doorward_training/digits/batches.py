@@ -67,7 +67,7 @@ class Strings:
         self._words = {label: _Urn(places, 0.6) for label, places in single_words(items).items()}
         if missing := [word for word, label in DIGITS.items() if label not in self._words]:
             raise InputError(
-                f"no transcribed recording says {', '.join(missing)}: see docs/speech.md for transcripts"
+                f"no transcribed recording says {', '.join(missing)}: see docs/training.md for transcripts"
             )
         self._labels = list(self._words)
         self._chances = [{OH: 0.3, OTHER: 1.5}.get(label, 1) for label in self._labels]

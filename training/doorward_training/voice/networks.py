@@ -3,7 +3,7 @@
 import keras
 from keras import layers, ops
 
-from doorward_training.layers import Tensor, conv, residual
+from doorward_training.layers import FusedNorm, Tensor, conv, residual
 from doorward_training.sound.blocks import as_image, as_sequence, short_residual
 
 FRAMES, BANDS, EMBEDDING = 160, 64, 192
@@ -51,7 +51,8 @@ class _Product(layers.Conv2D):
         x = ops.reshape(inputs, (-1, steps, inputs.shape[3]))
         if taps > 1:
             x = ops.pad(x, [(0, 0), (taps // 2, taps // 2), (0, 0)])
-            x = ops.concatenate([x[:, n : n + steps] for n in range(taps)], axis=-1)
+            size = ops.shape(x)[0], steps, x.shape[2]  # indexing has a far slower gradient than `slice`
+            x = ops.concatenate([ops.slice(x, (0, n, 0), size) for n in range(taps)], axis=-1)
         x = ops.matmul(ops.reshape(x, (-1, x.shape[2])), ops.reshape(kernel, (-1, channels)))
         return ops.reshape(x, (-1, steps, 1, channels))
 
@@ -62,7 +63,7 @@ def light(band_means: bool = True, training_frames: int | None = None) -> keras.
 
     def layer(x: Tensor, channels: int, taps: int) -> Tensor:
         x = kind(channels, (taps, 1), padding="same", use_bias=False)(x)
-        return layers.BatchNormalization(momentum=0.9)(x)
+        return FusedNorm(momentum=0.9)(x)
 
     energy = keras.Input((frames, BANDS))
     x = energy if band_means else _centred(energy)

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Trains and converts the shipped bundle again: rebuild.sh CORPORA RUNS
+# CORPORA is laid out as docs/training.md says. A run that was stopped goes on when it is started again.
+set -euo pipefail
+corpora=${1:?give the folder of corpora} runs=${2:?give a folder for the runs}
+
+python "$(dirname "$0")/face_manifests.py" "$corpora"
+uvx pip download --quiet --no-deps --only-binary :all: --python-version 3.11 --dest "$runs" mediapipe==0.10.21
+[ -d "$corpora/synthetic-digits" ] ||
+  python -m doorward_training.digits.synthesize "$corpora/synthetic-digits" "$corpora"/piper/*.onnx
+
+train() { doorward train "$1" --out "$runs/$1" --steps "$2" --bfloat16 "${@:3}"; }
+finding=("$corpora/portraits.csv" --backgrounds "$corpora/caltech101" --teacher "$runs"/mediapipe-*.whl)
+speech=("$corpora"/{librispeech-dev,speech-commands,speechocean762,voxforge,an4,esc10})
+
+train detector @DET "${finding[@]}"
+train landmarks @LM "${finding[@]}"
+train face @FACE "$corpora"/{celeba.csv,fiw,pubfig.csv,cfp.csv}
+train voice @VOICE "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,accent-archive,arabic-commands}
+train digits @DIGITS "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
+train liveness @LIVE "$corpora"/{nuaa,portraits.csv}
+
+doorward convert "$runs"/{detector,landmarks,face,voice,digits,liveness} --root "$corpora" --no-base \
+  --out "$runs/bundle"
