@@ -24,7 +24,7 @@ def read_frames(source: Source, per_second: float = 15) -> Iterator[tuple[float,
         stream = media.streams.best("video")
         if stream is None or not stream.codec_context:
             raise InputError(f"{source} has no picture. Give it as a voice, or use a video")
-        if stream.width * stream.height > MAX_PIXELS:
+        if stream.codec_context.width * stream.codec_context.height > MAX_PIXELS:
             raise InputError(f"{source} is larger than the limit of 8K (7680x4320). Use a smaller video")
         stream.codec_context.options = {"max_pixels": str(2 * MAX_PIXELS)}  # if the size changes midway
         sound = next(iter(media.streams.audio), stream)

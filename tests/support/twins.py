@@ -100,8 +100,9 @@ def write_video(path, frames, samples=None, rotation=0, fps=30):
     """H.264 and AAC as a phone stores them: pixels as the sensor lay, and a matrix that turns them."""
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", rate=fps, options={"preset": "ultrafast", "crf": "18"})
-        stream.height, stream.width = np.rot90(frames[0], -rotation // 90).shape
-        stream.pix_fmt = "yuv420p"
+        picture = stream.codec_context
+        picture.height, picture.width = np.rot90(frames[0], -rotation // 90).shape
+        picture.pix_fmt = "yuv420p"
         stream.set_display_rotation(rotation)
         if samples is not None:
             _add_sound(output, [samples], "aac", 48_000)

@@ -158,3 +158,21 @@ def test_the_challenge_is_measured(bundle, samples, tmp_path):
     results = challenge.measure(bundle, [tmp_path / "fsdd", tmp_path / "esc10"], strings=6)
     assert np.mean(results["fsdd", "right digits"]) > 0.6
     assert not any(results["streamed", "ten digits recited"] + results["no speech", "passed a prompt"])
+
+
+def test_whitening_evens_out_the_vectors_within_the_same_layers():
+    from doorward_training.voice import networks, whitening
+
+    model = networks.light()
+    inputs = np.random.default_rng(0).normal(size=(256, 160, 64)).astype(np.float32)
+    inputs *= np.linspace(0.5, 2, 256, dtype=np.float32)[:, None, None]
+
+    def spread():
+        vectors = model.predict(inputs, batch_size=256, verbose=0)
+        variances = np.linalg.eigvalsh(np.cov(vectors.T))
+        return variances.max() / variances.mean(), np.abs(vectors.mean(axis=0)).max()
+
+    before = spread()
+    whitening.whiten(model, inputs)
+    after = spread()
+    assert after[0] < before[0] / 3 and after[1] < 1e-3 < before[1]

@@ -94,7 +94,7 @@ def test_without_frames_of_the_reply_it_fails():
 def test_blank_pictures_and_noise_fail(levels, centre):
     rng, face = np.random.default_rng(0), Face(Pose(centre, 24).landmarks)
     frames = [(rng.integers(*levels, (100, 100), np.uint8), face, n / 15) for n in range(30)]
-    assert watch(frames).verdict(0, 2).reason == STILL
+    assert watch(frames).verdict(0, 2).reason == (STILL if centre == 50 + 50j else FEW)
 
 
 def test_memory_is_bounded():

@@ -109,7 +109,7 @@ _add(
     click.option(
         "--teacher", is_flag=True, help="Also train a larger network, and learn from it. Needs a GPU."
     ),
-    click.option("--without", help="For an ablation: learned-bank, augmentation or band-means."),
+    click.option("--without", help="For an ablation: learned-bank, augmentation or centring."),
 )
 _add(
     "digits",

@@ -31,3 +31,8 @@ class Face:
         """Left, top, width and height. It may reach beyond the picture."""
         (x, y), size = self.centre, self.eye_distance
         return round(x - 1.15 * size), round(y - 1.5 * size), round(2.3 * size), round(2.9 * size)
+
+    def within(self, shape: tuple[int, ...]) -> bool:
+        """Whether all the landmarks lie inside a picture of `shape`."""
+        height, width = shape
+        return all(0 <= x < width and 0 <= y < height for x, y in self.landmarks.tolist())

@@ -14,8 +14,8 @@ from doorward.vision.face import Face
 MOTION_THRESHOLD = 1.8
 MOVING_SHARE = 0.2
 """The mouth must move in this share of the frames, which leaves room for pauses between the digits."""
-LEAST_MOVING = 2
-"""And in this many, so that one damaged frame is not enough."""
+LEAST_REFERENCES = 3
+"""And against this many references. One damaged frame shows against two: the one before, and itself."""
 REFERENCE_SECONDS = 0.19
 """Frames are compared with one that is renewed this often: about a syllable."""
 TEXTURE_SECONDS = 0.09
@@ -43,6 +43,8 @@ class MouthWatch:
         self._since = -math.inf
 
     def add(self, grey: Grey, face: Face, time: float) -> None:
+        if not face.within(grey.shape):  # beyond the edge nothing changes, which would flatter the mouth
+            return
         picture = mouth.detail(grey, face)
         if self._reference:
             self._motions.append((self._since, time, self._reference.motion(picture)))
@@ -52,9 +54,13 @@ class MouthWatch:
     def motion(self, start: float, end: float) -> float | None:
         """The score that the most moving frames reach; None if there are too few to tell."""
         start, end = start - MARGIN_SECONDS, end + MARGIN_SECONDS
-        scores = sorted(score for since, time, score in self._motions if start <= since and time <= end)
-        needed = max(LEAST_MOVING, round(MOVING_SHARE * len(scores)))
-        return scores[-needed] if len(scores) >= needed else None
+        scores = sorted(
+            (score, since) for since, time, score in self._motions if start <= since and time <= end
+        )
+        peaks = sorted({since: score for score, since in scores}.values())
+        if len(peaks) < LEAST_REFERENCES:
+            return None
+        return min(peaks[-LEAST_REFERENCES], scores[-round(MOVING_SHARE * len(scores))][0])
 
 
 class Liveness:

@@ -18,8 +18,7 @@ def advice(grey: Grey, face: Face) -> str | None:
     """What the person should change, or None for a usable face."""
     if face.eye_distance < LEAST_EYE_DISTANCE:
         return "the face is too small: come closer"
-    height, width = grey.shape
-    if not all(0 <= x < width and 0 <= y < height for x, y in face.landmarks.tolist()):
+    if not face.within(grey.shape):
         return "the face is cut off: move to the middle of the picture"
     brightness, contrast, sharpness = measure(grey, face)
     if contrast < LEAST_CONTRAST and brightness < 128:

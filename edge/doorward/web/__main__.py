@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    os.nice(19)  # before the imports, which are most of the work of starting
+    os.nice(10)  # before the imports, which are most of the work of starting
     logging.basicConfig(format="console: %(message)s")
 
     from doorward.errors import DoorwardError

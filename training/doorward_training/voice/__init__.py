@@ -14,12 +14,12 @@ from doorward_training import checkpoint, loop, sinc
 from doorward_training.heldout import HeldOut
 from doorward_training.sound.noise import Noise
 from doorward_training.sound.recordings import Recording, load
-from doorward_training.voice import light, networks, validation
+from doorward_training.voice import light, networks, validation, whitening
 from doorward_training.voice.batches import Crops
 from doorward_training.voice.spectra import WARPS, Spectra
 from doorward_training.voice.trainer import SAMPLES, Trainer
 
-ABLATIONS = ("learned-bank", "augmentation", "band-means")
+ABLATIONS = ("learned-bank", "augmentation", "centring")
 INPUT = {"kind": "sinc_energy", "frames": networks.FRAMES}
 
 
@@ -48,12 +48,12 @@ def train_on(
     """The `full` recipe trains a larger network, from samples throughout.
 
     The bank is that of the checkpoint `bank`, else of `start`, else it is learned.
-    A `teacher` implies `full`. `without` is one of `ABLATIONS`. `batch` is a multiple of 10.
+    A `teacher` implies `full`. `without` is one of `ABLATIONS`. `batch` is a multiple of 16, or if `full` of 10.
     """
     if without not in (None, *ABLATIONS):
         raise InputError(f"can't train without {without}: choose from {', '.join(ABLATIONS)}")
     loop.begin(budget)
-    full, band_means, augment = full or teacher, without != "band-means", without != "augmentation"
+    full, centred, augment = full or teacher, without != "centring", without != "augmentation"
     given = bank or start
     filters = bank_of(given) if given else None
     if without == "learned-bank":
@@ -64,11 +64,11 @@ def train_on(
     stage = budget
     if full:
         data, rows = Crops(training, noise, SAMPLES), batch or (400 if loop.on_gpu() else 40)
-        learner = model = networks.student(band_means)
+        learner = model = networks.student(centred)
         trainer = Trainer(model, large, filters, data.classes, rows, budget.seed, augment)
     else:
         rows = batch or light.ROWS
-        learner, model = networks.light(band_means, light.FRAMES), networks.light(band_means)
+        learner, model = networks.light(centred, light.FRAMES), networks.light(centred)
         if filters is None:
             first, stage = light.BankTrainer(learner, training, noise), budget.share(1 - light.BANK_SHARE)
             lessons, part = partial(first.batch, rows), budget.share(light.BANK_SHARE)
@@ -84,7 +84,9 @@ def train_on(
         trainer, partial(data.batch, rows), out, stage, learning_rate=rate, weight_decay=0.1, label="voice"
     )
     model.set_weights(learner.get_weights())
+    model = checkpoint.in_float32(model)
     filters = trainer.bank.frozen() if filters is None else filters
+    whitening.whiten(model, validation.training_windows(training, filters))
     recipe = {
         "kind": "voice",
         "input": INPUT,

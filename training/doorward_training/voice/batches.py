@@ -27,17 +27,18 @@ def by_speaker(recordings: Sequence[Recording]) -> dict[str, list[Recording]]:
     return groups
 
 
-def speakers(recordings: Sequence[Recording]) -> tuple[list[Pcm], Floats]:
-    """Each speaker's speech, joined, and the chance of drawing that speaker."""
-    speech, weights = [], []
+def speakers(recordings: Sequence[Recording]) -> tuple[list[Pcm], Floats, list[str]]:
+    """Each speaker's speech, joined; the chance of drawing that speaker; and their corpus."""
+    speech, weights, corpora = [], [], []
     for group in by_speaker(recordings).values():
         joined = np.concatenate([recording.samples for recording in group])
         if (seconds := len(joined) / RATE) >= MIN_SECONDS:
             speech.append(joined)
+            corpora.append(group[0].corpus)
             weights.append(min(seconds, FULL_WEIGHT_SECONDS) ** 0.6 * EMPHASIS.get(group[0].corpus, 1))
     if len(weights) < 2:
         raise InputError(f"training needs two speakers or more with {MIN_SECONDS} s of speech each")
-    return speech, np.array(weights) / sum(weights)
+    return speech, np.array(weights) / sum(weights), corpora
 
 
 class Crops:
@@ -45,7 +46,7 @@ class Crops:
 
     def __init__(self, recordings: Sequence[Recording], noise: Noise, samples: int) -> None:
         self._noise, self._samples, self._length = noise, samples, round(samples * max(SPEEDS))
-        speech, self._chances = speakers(recordings)
+        speech, self._chances, _ = speakers(recordings)
         self._sizes = np.array([len(joined) for joined in speech])
         self._speech = [np.resize(joined, len(joined) + self._length) for joined in speech]
         self.speakers, self.classes = len(speech), len(speech) * len(SPEEDS)

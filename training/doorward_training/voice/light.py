@@ -15,10 +15,12 @@ from doorward_training.sound.augment import ROWS_PER_NOISE, add_noise
 from doorward_training.sound.noise import Noise
 from doorward_training.sound.recordings import FULL_SCALE, Recording
 from doorward_training.voice.batches import speakers
+from doorward_training.voice.spectra import GROUP
 
 FRAMES, ROWS = 120, 192
 SAMPLES = (FRAMES + 3) * HOP
 PAIR_SCALE = 15.0
+SHARED_WEIGHT = 8.0
 BANK_SHARE = 0.1
 """Of the budget, to learn the cut-offs from samples. The rest trains on band power, which is far cheaper."""
 
@@ -39,7 +41,13 @@ class LightTrainer(keras.Model):
         rivals = PAIR_SCALE * ops.matmul(vectors, ops.transpose(vectors))
         rivals = ops.where(ops.equal(labels[:, None], labels[None]), -100.0, rivals)
         pairs = ops.logsumexp(ops.concatenate([own, rivals], axis=1), axis=1) - own[:, 0]
-        return pairs + 0.5 * self.head(vectors, labels)
+        return pairs + 0.5 * self.head(vectors, labels) + SHARED_WEIGHT * _shared(vectors)
+
+
+def _shared(vectors: Tensor) -> Tensor:
+    """What the strangers of a group have in common: at a door, it would count in each one's favour."""
+    sums = ops.sum(ops.reshape(vectors, (-1, GROUP, vectors.shape[1])), axis=1)
+    return ops.mean(ops.relu(ops.sum(ops.square(sums), axis=1) - GROUP)) / (GROUP * (GROUP - 1))
 
 
 class BankTrainer(keras.Model):
@@ -47,7 +55,7 @@ class BankTrainer(keras.Model):
 
     def __init__(self, network: keras.Model, recordings: Sequence[Recording], noise: Noise) -> None:
         super().__init__(dtype="float32")
-        speech, chances = speakers(recordings)
+        speech, chances, _ = speakers(recordings)
         self._data = lambda: (speech, chances, noise)  # Keras would track the list, item by item
         self.bank, self.lesson = sinc.SincEnergy(network.input_shape[2]), LightTrainer(network, len(speech))
         self.built = True

@@ -18,12 +18,13 @@ def _embedding(x: Tensor) -> Tensor:
 
 
 def _centred(energy: Tensor) -> Tensor:
+    """Without each band's mean, which says as much about the microphone as about the voice."""
     return layers.Subtract()([energy, layers.GlobalAveragePooling1D(keepdims=True)(energy)])
 
 
-def student(band_means: bool = True) -> keras.Model:
+def student(centred: bool = True) -> keras.Model:
     energy = keras.Input((FRAMES, BANDS))
-    x = conv(as_image(energy if band_means else _centred(energy)), 16, 3, (2, 1))
+    x = conv(as_image(_centred(energy) if centred else energy), 16, 3, (2, 1))
     x = conv(x, 32, 3, (1, 2))
     x = residual(conv(x, 48, 3, (2, 2)))
     x = short_residual(conv(x, 64, 3, (1, 2)))
@@ -57,7 +58,7 @@ class _Product(layers.Conv2D):
         return ops.reshape(x, (-1, steps, 1, channels))
 
 
-def light(band_means: bool = True, training_frames: int | None = None) -> keras.Model:
+def light(centred: bool = True, training_frames: int | None = None) -> keras.Model:
     """Convolutions along time only. The form for training has the same weights and results."""
     frames, kind = (training_frames, _Product) if training_frames else (FRAMES, layers.Conv2D)
 
@@ -66,7 +67,7 @@ def light(band_means: bool = True, training_frames: int | None = None) -> keras.
         return FusedNorm(momentum=0.9)(x)
 
     energy = keras.Input((frames, BANDS))
-    x = energy if band_means else _centred(energy)
+    x = _centred(energy) if centred else energy
     x = layers.ReLU()(layer(layers.Reshape((frames // 2, 1, 2 * BANDS))(x), 192, 1))
     x = layers.ReLU()(layer(layers.Reshape((frames // 4, 1, 384))(x), 256, 1))
     for taps in (3, 3, 1):

@@ -13,6 +13,8 @@ from doorward_training.sound.recordings import Pcm, Recording, to_floats
 from doorward_training.voice.batches import speakers
 
 WARPS = (1.0, 0.9, 1.1)
+GROUP = 8
+"""So many rows in turn are strangers from one corpus, heard through one microphone in one room."""
 LONGEST_SECONDS = 300
 UNIT = 1e3
 """Stored power has this mean, which suits float16 once its root is taken."""
@@ -32,7 +34,8 @@ class Spectra:
     def __init__(
         self, recordings: Sequence[Recording], noise: Noise, banks: list[Floats], frames: int, augment: bool
     ) -> None:
-        speech, self._chances = speakers(recordings)
+        speech, self._chances, corpora = speakers(recordings)
+        self._corpora = np.unique(corpora, return_inverse=True)[1]
         self._frames, self.speakers, self.classes = frames, len(speech), len(speech) * len(banks)
         self._augment, parts = augment, []
         for bank in banks:
@@ -51,8 +54,10 @@ class Spectra:
         self._shapes = np.cos(np.pi * orders * mel(self._hertz) / mel(RATE / 2)) * 1.5 / orders**0.75
 
     def batch(self, rows: int, rng: np.random.Generator) -> dict[str, Any]:
-        """Rows n and n + rows / 2 are of one class."""
-        people = rng.choice(self.speakers, rows // 2, p=self._chances)
+        """Rows n and n + rows / 2 are of one class, in different channels. `rows` is a multiple of 16."""
+        leaders = rng.choice(self.speakers, rows // 2 // GROUP, p=self._chances)
+        chances = self._chances * (self._corpora[leaders, None] == self._corpora)
+        people = np.concatenate([rng.choice(self.speakers, GROUP, p=row / row.sum()) for row in chances])
         labels = np.tile(
             people + self.speakers * rng.integers(self.classes // self.speakers, size=rows // 2), 2
         )
@@ -63,8 +68,9 @@ class Spectra:
         )
         power = self._roots[self._firsts[labels, None] + (starts + steps) % sizes].astype(np.float32)
         power *= power
-        for row in power if self._augment else []:
-            self._degrade(row, rng)
+        channels = np.repeat(rng.integers(2**62, size=rows // GROUP), GROUP)
+        for row, channel in zip(power, channels, strict=True) if self._augment else []:
+            self._degrade(row, np.random.default_rng(channel))
         power /= power.mean(axis=(1, 2), keepdims=True) + np.float32(1e-20)
         power += np.float32(FLOOR)
         return {"energy": np.log(power, out=power), "labels": labels.astype(np.int32)}
@@ -80,14 +86,13 @@ class Spectra:
             start = rng.integers(len(self._hiss) - self._frames)
             grain = self._hiss[start : start + self._frames]
             power += tail * grain * (np.float32(rate * 10 ** rng.uniform(-1.8, 0)) / grain.mean(axis=0))
-        if rng.random() < 0.7:
-            power *= self._colour(rng.uniform(0, 3), rng)
-        for source, chance, lowest_db in ((self._noise, 0.3, 3), (self._hiss, 0.3, 8)):
+        power *= self._colour(rng.uniform(0, 4), rng)
+        for source, chance, lowest_db in ((self._noise, 0.3, 3), (self._hiss, 0.5, 10)):
             if rng.random() < chance:
                 start = rng.integers(len(source) - self._frames)
                 added = source[start : start + self._frames] * self._colour(rng.uniform(0, 6), rng)
                 power += added * np.float32(
-                    power.sum() / added.sum() / 10 ** (rng.uniform(lowest_db, 30) / 10)
+                    power.sum() / added.sum() / 10 ** (rng.uniform(lowest_db, 35) / 10)
                 )
         if (draw := rng.random()) < 0.35:
             top = rng.uniform(3500, 4000) if draw < 0.17 else rng.uniform(5500, 8000)

@@ -13,12 +13,13 @@ from doorward.arrays import Floats, Run
 from doorward.metrics import eer
 from doorward.speech.encoder import VoiceEncoder
 from doorward.speech.silence import HOP
-from doorward.speech.sinc import FRAME_SECONDS, RATE, FrontEnd
+from doorward.speech.sinc import FRAME_SECONDS, RATE, FrontEnd, log_energy
 from doorward_training.heldout import HeldOut
 from doorward_training.sound.mixing import add_noise, narrow_band
 from doorward_training.sound.recordings import Recording, to_floats
 from doorward_training.sound.split import is_noise, is_test, is_training
 from doorward_training.voice.batches import by_speaker
+from doorward_training.voice.networks import FRAMES
 
 SECONDS, SHORT_SECONDS = 2.7, 1.3
 COHORT = 2000
@@ -67,6 +68,13 @@ def validation_clips(recordings: Sequence[Recording]) -> list[Clip]:
     found = clips(recordings, 8)
     narrow = [clip for clip in found if clip.corpus == UNTRAINED][:300]
     return found + [replace(c, corpus=f"{c.corpus}-8k", samples=narrow_band(c.samples)) for c in narrow]
+
+
+def training_windows(recordings: Sequence[Recording], bank: Floats) -> Floats:
+    """Network inputs, from as many speakers as there are."""
+    found = clips(recordings, 1)
+    found = found[:: len(found) // COHORT + 1]
+    return np.array([log_energy(FrontEnd(bank).feed(clip.samples)[:FRAMES]) for clip in found])
 
 
 def _frames(samples: Floats, bank: Floats | None) -> Floats:
