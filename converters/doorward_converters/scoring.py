@@ -20,6 +20,8 @@ from doorward_training.heldout import HeldOut
 FLOOR_RATE = 0.007
 """A borrowed face gets in about as often as a stranger's voice passes its floor, and the reverse.
 The limit for that is 2%; the rest is room for people and rooms unlike the validation set's."""
+VOICE_FLOOR_RATE = 0.018
+"""Voices need less room: their impostors already share the microphone, and often the words, as at a door."""
 ENROLLED = (1, 5)
 COHORT_TOPS = (50, 150, 400)
 LEAST_GAIN = 0.03
@@ -47,7 +49,7 @@ Conditions = Mapping[float, Sequence[Scored]]
 
 
 def fit(
-    held_out: HeldOut, probes: Mapping[float, Floats], cohort: Floats | None
+    held_out: HeldOut, probes: Mapping[float, Floats], cohort: Floats | None, rate: float = FLOOR_RATE
 ) -> tuple[Calibration, float]:
     """A calibration from validation embeddings by length, and the share of genuine trials under its floor.
 
@@ -67,28 +69,28 @@ def fit(
         }
 
     tops = [0, *(top for top in COHORT_TOPS if cohort is not None and 2 * top <= len(cohort))]
-    rejected = {top: _under_floor(conditions(top)) for top in tops}
+    rejected = {top: _under_floor(conditions(top), rate) for top in tops}
     top = min(tops, key=lambda top: rejected[top] * (1 if top else 1 - LEAST_GAIN))
-    return fit_scores(conditions(top), top), rejected[top]
+    return fit_scores(conditions(top), top, rate), rejected[top]
 
 
-def fit_scores(conditions: Conditions, cohort_top: int = 0) -> Calibration:
+def fit_scores(conditions: Conditions, cohort_top: int = 0, rate: float = FLOOR_RATE) -> Calibration:
     """The floor and the tail are those of the condition that is kindest to impostors."""
     impostors = min(np.count_nonzero(~each.genuine) for group in conditions.values() for each in group)
-    steps = max(0, math.floor(STEPS_PER_DECADE * math.log10(FLOOR_RATE * impostors / TAIL_TRIALS)))
-    rates = FLOOR_RATE / 10 ** (np.arange(steps + 1) / STEPS_PER_DECADE)
+    steps = max(0, math.floor(STEPS_PER_DECADE * math.log10(rate * impostors / TAIL_TRIALS)))
+    rates = rate / 10 ** (np.arange(steps + 1) / STEPS_PER_DECADE)
     scales, tails = [], []
     for seconds, group in sorted(conditions.items()):
         slope, offset = _logistic(group)
         tails.append(np.max([each.threshold(rates) for each in group], axis=0) * slope + offset)
         scales.append(Scale(round(seconds, 2), slope, offset, round(float(tails[-1][0]), 4)))
-    return Calibration(scales, FLOOR_RATE, [round(float(n), 4) for n in np.max(tails, axis=0)], cohort_top)
+    return Calibration(scales, rate, [round(float(n), 4) for n in np.max(tails, axis=0)], cohort_top)
 
 
-def _under_floor(conditions: Conditions) -> float:
+def _under_floor(conditions: Conditions, rate: float) -> float:
     shares = []
     for group in conditions.values():
-        floor = max(float(each.threshold(FLOOR_RATE)) for each in group)
+        floor = max(float(each.threshold(rate)) for each in group)
         shares += [each.rejected(floor) for each in group]
     return float(np.mean(shares))
 

@@ -122,8 +122,8 @@ def test_both_networks_train_on_one_learned_bank(hums, tmp_path):
 
 
 def test_the_light_recipe_learns_and_fine_tunes(hums, tmp_path):
-    first = voice.train([hums], tmp_path / "a", Budget(steps=1), without="learned-bank", batch=10)
-    later = voice.train([hums], tmp_path / "b", Budget(steps=25), start=tmp_path / "a", batch=10)
+    first = voice.train([hums], tmp_path / "a", Budget(steps=1), without="learned-bank", batch=16)
+    later = voice.train([hums], tmp_path / "b", Budget(steps=25), start=tmp_path / "a", batch=16)
     assert later["loss"] < first["loss"]
     assert np.array_equal(voice.bank_of(tmp_path / "a"), voice.bank_of(tmp_path / "b"))
 

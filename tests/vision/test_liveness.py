@@ -112,7 +112,7 @@ def test_memory_is_bounded():
 def test_the_texture_input_ignores_exposure():
     grey, face = portrait()
     crop = texture.crop(grey, face.pose)
-    assert np.abs(texture.tone_and_grain(crop) - texture.tone_and_grain(crop // 2)).mean() < 0.05
+    assert np.abs(texture.prepare(crop) - texture.prepare(crop // 2)).mean() < 0.05
 
 
 @pytest.mark.parametrize("change", [{"settings": {}}, {"settings": {"threshold": -np.inf}}, {"input": {}}])

@@ -13,12 +13,12 @@ train() { doorward train "$1" --out "$runs/$1" --steps "$2" --bfloat16 "${@:3}";
 finding=("$corpora/portraits.csv" --backgrounds "$corpora/caltech101" --teacher "$runs"/mediapipe-*.whl)
 speech=("$corpora"/{librispeech-dev,speech-commands,speechocean762,voxforge,an4,esc10})
 
-train detector @DET "${finding[@]}"
-train landmarks @LM "${finding[@]}"
-train face @FACE "$corpora"/{celeba.csv,fiw,pubfig.csv,cfp.csv}
-train voice @VOICE "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,accent-archive,arabic-commands}
-train digits @DIGITS "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
-train liveness @LIVE "$corpora"/{nuaa,portraits.csv}
+train detector 5300 "${finding[@]}"
+train landmarks 3300 "${finding[@]}"
+train face 9000 "$corpora"/{celeba.csv,fiw,pubfig.csv,cfp.csv}
+train voice 18000 "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,accent-archive,arabic-commands}
+train digits 3600 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
+train liveness 3000 "$corpora"/{nuaa,portraits.csv}
 
 doorward convert "$runs"/{detector,landmarks,face,voice,digits,liveness} --root "$corpora" --no-base \
   --out "$runs/bundle"

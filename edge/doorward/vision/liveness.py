@@ -84,7 +84,7 @@ class Liveness:
 
     def texture(self, grey: Grey, face: Face) -> float:
         """Higher is more like skin."""
-        return float(self._run(texture.tone_and_grain(texture.crop(grey, face.pose))).item())
+        return float(self._run(texture.prepare(texture.crop(grey, face.pose))).item())
 
     def add(self, grey: Grey, face: Face, time: float) -> None:
         self._mouth.add(grey, face, time)

@@ -16,7 +16,7 @@ from doorward_training.manifest import Sample
 
 MOST_PICTURES = 6000
 """Of one source, spread evenly over it."""
-LEAST_EYE_DISTANCE = 28
+LEAST_EYE_DISTANCE = 20
 VARIANTS = 4
 VALIDATION_SHARE = 0.2
 LEAST_PRINTED = 20
@@ -63,7 +63,7 @@ def prepare(sources: Sequence[Path], bundle: Path | None = None) -> tuple[cache.
 def _examples(samples: Sequence[Sample], bundle: Path | None) -> cache.Arrays:
     finder, rng = FaceFinder.of(Bundle.open(bundle)), np.random.default_rng(0)
     paired = {sample.corpus for sample in samples if sample.session == nuaa.PRINT}
-    rows = []
+    rows, stages = [], []
     for sample, grey in photos.pictures(samples, "cropping"):
         if not (faces := finder.find(grey)):
             continue
@@ -74,9 +74,12 @@ def _examples(samples: Sequence[Sample], bundle: Path | None) -> cache.Arrays:
         live = Kind.PAIRED if sample.corpus in paired else Kind.PORTRAIT
         kind = Kind.PRINT if sample.session == nuaa.PRINT else live
         rows.append((texture.crop(grey, face.pose), kind, person, True))
-        rows += [(recapture.example(grey, face, rng), kind, person, False) for _ in range(VARIANTS)]
+        stage = recapture.staged(grey, face)
+        rows += [(recapture.example(stage, rng), kind, person, False) for _ in range(VARIANTS)]
         if kind in LIVE:
-            copies = [recapture.example(grey, face, rng, copied=True) for _ in range(VARIANTS // 2)]
+            stages.append(stage)
+            backs = [stages[n] for n in rng.integers(len(stages), size=VARIANTS // 2)]
+            copies = [recapture.example(stage, rng, behind) for behind in backs]
             rows += [(crop, Kind.SIMULATED, person, False) for crop in copies]
     names = "crops", "kinds", "people", "plain"
     return {name: np.array([row[column] for row in rows]) for column, name in enumerate(names)}

@@ -11,10 +11,10 @@ SMOOTHING = 0.04
 
 
 def build() -> keras.Model:
-    """From `texture.tone_and_grain` to the logit that the face is live."""
-    picture = layers.Input((texture.VIEW.size, texture.VIEW.size, 2))
+    """From `texture.prepare` to the logit that the face is live."""
+    picture = layers.Input((texture.VIEW.size, texture.VIEW.size, 1))
     x = conv(conv(conv(picture, 16, 4, 2), 24, 3, 2), 32, 3, 2)
-    x = conv(x, 32)
+    x = conv(conv(x, 32), 32)
     return keras.Model(picture, layers.Dense(1)(layers.GlobalAveragePooling2D()(x)), name="liveness")
 
 

@@ -18,12 +18,9 @@ from doorward_training.liveness.data import Kind
 if TYPE_CHECKING:
     from doorward_training.loop import Budget
 
-BATCH = {Kind.PAIRED: 10, Kind.PRINT: 19, Kind.PORTRAIT: 26, Kind.SIMULATED: 9}
-REJECTED = {Kind.PAIRED: 0.02, Kind.PORTRAIT: 0.1}
-"""The most that the threshold turns away of live validation pictures.
-
-Many web portraits are retouched, enlarged or scanned, and score far below a camera's own frames.
-"""
+BATCH = {Kind.PAIRED: 10, Kind.PRINT: 18, Kind.PORTRAIT: 22, Kind.SIMULATED: 14}
+REJECTED = {Kind.PAIRED: 0.02, Kind.PORTRAIT: 0.03}
+"""The most that the threshold turns away of live validation pictures."""
 CALIBRATION_SAMPLES = 400
 
 
@@ -68,7 +65,7 @@ def held_out(checkpoint: Path, sources: list[Path]) -> HeldOut:
     kinds, people = judged["kinds"], judged["people"].tolist()
 
     def scores(run: Run) -> Floats:
-        return np.array([run(texture.tone_and_grain(crop)).item() for crop in judged["crops"]])
+        return np.array([run(texture.prepare(crop)).item() for crop in judged["crops"]])
 
     def measure(run: Run) -> Floats:
         found = scores(run)
@@ -99,4 +96,4 @@ def _judged(validation: cache.Arrays) -> cache.Arrays:
 
 
 def _inputs(crops: Grey) -> Floats:
-    return np.array([texture.tone_and_grain(crop) for crop in crops])
+    return np.array([texture.prepare(crop) for crop in crops])

@@ -48,7 +48,8 @@ def train_on(
     """The `full` recipe trains a larger network, from samples throughout.
 
     The bank is that of the checkpoint `bank`, else of `start`, else it is learned.
-    A `teacher` implies `full`. `without` is one of `ABLATIONS`. `batch` is a multiple of 16, or if `full` of 10.
+    A `teacher` implies `full`. `without` is one of `ABLATIONS`.
+    `batch` is a multiple of 16, or if `full` of 10.
     """
     if without not in (None, *ABLATIONS):
         raise InputError(f"can't train without {without}: choose from {', '.join(ABLATIONS)}")

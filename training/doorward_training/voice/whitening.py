@@ -1,4 +1,4 @@
-"""Evens out the directions of a trained speaker network's vectors, of which a few would decide each cosine."""
+"""Evens out the directions of a speaker network's vectors, of which a few would decide each cosine."""
 
 import keras
 import numpy as np
