@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from doorward.arrays import Floats, unit
 from doorward.identity.trait import Trait
 
-TWO_PEOPLE = -3.0
+TWO_PEOPLE = -2.0
 """Under this log-likelihood ratio, two groups of samples are taken to be of different people."""
 
 

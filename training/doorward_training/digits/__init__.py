@@ -61,6 +61,7 @@ def train_on(
         "sources": sorted({item.recording.corpus for item in items}),
         "options": {"seed": budget.seed, "batch": rows},
         "figures": figures,
+        "start": earlier and earlier.recipe,
     }
     checkpoint.save(out, short, recipe, {"digits_bank": bank})  # validation must not be able to lose the run
     unseen = validation.held_out_of(items, noise, bank, FRAMES)
