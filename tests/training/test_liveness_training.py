@@ -80,7 +80,7 @@ def test_the_measuring_script(videos):
     command = [sys.executable, SCRIPT, "--nuaa", videos, "--faces", faces, "--clips", faces]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     counts = {line[:42].strip(): " ".join(line[42:].split()[:3]) for line in output.splitlines()}
-    assert counts["texture: ClientRaw"] == "16 of 16"
+    assert counts["texture: ClientRaw"] == "32 of 32"
     assert counts["texture: nuaa live"] == "4 of 4"
     assert counts["motion: nuaa print"] == counts["motion: photo shifted"] == "0 of 2"
     assert counts["motion: opened mouth"] == "2 of 2"

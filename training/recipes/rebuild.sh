@@ -17,8 +17,8 @@ train detector 5300 "${finding[@]}"
 train landmarks 3300 "${finding[@]}"
 train face 9000 "$corpora"/{celeba.csv,fiw,pubfig.csv,cfp.csv}
 train voice 18000 "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,accent-archive,arabic-commands}
-train digits 3600 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
-train liveness 3000 "$corpora"/{nuaa,portraits.csv}
+train digits 7800 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
+train liveness 6000 "$corpora"/{nuaa,portraits.csv}
 
 doorward convert "$runs"/{detector,landmarks,face,voice,digits,liveness} --root "$corpora" --no-base \
   --out "$runs/bundle"

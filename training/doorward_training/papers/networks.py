@@ -33,13 +33,15 @@ class BlockSinc(SincConv):
     TensorFlow's gradient of a convolution with one input channel takes seconds a batch on a processor.
     """
 
-    def call(self, samples: Tensor) -> Tensor:
-        length = samples.shape[1]
+    def block_kernel(self, length: int) -> Tensor:
         block = math.gcd(length, self.taps - 1, 25)
         padded = ops.pad(self.filters(), ((block - 1, block - 1), (0, 0)))
         places = np.arange(self.taps + block - 1)[:, None] + np.arange(block)[::-1]
-        kernel = ops.reshape(ops.take(padded, places, axis=0), (-1, block, block * self.bands))
-        blocks = ops.conv(ops.reshape(samples, (-1, length // block, block)), kernel)
+        return ops.reshape(ops.take(padded, places, axis=0), (-1, block, block * self.bands))
+
+    def call(self, samples: Tensor) -> Tensor:
+        kernel = self.block_kernel(length := samples.shape[1])
+        blocks = ops.conv(ops.reshape(samples, (-1, length // kernel.shape[1], kernel.shape[1])), kernel)
         return ops.reshape(blocks, (-1, length - self.taps + 1, self.bands))
 
 

@@ -17,9 +17,9 @@ from doorward.speech.sinc import RATE
 from doorward.vision.inputs import lbp_codes
 from doorward_training import checkpoint
 from doorward_training.heldout import HeldOut
-from doorward_training.papers import networks  # noqa: F401  (registers its layers with Keras)
 from doorward_training.papers.data import SIZE, VIEW, WINDOW, Data, window_at
-from doorward_training.papers.protocol import TRAIN, Indices, Probe, Split, Take
+from doorward_training.papers.export import for_int8
+from doorward_training.papers.protocol import TEST, TRAIN, Indices, Probe, Split, Take
 
 DATA = "data.npz"
 INPUTS: dict[str, dict[str, Any]] = {
@@ -64,7 +64,7 @@ class Trained:
         return int(self.data.face_people.max()) + 1
 
     def branches(self) -> dict[str, keras.Model]:
-        return {kind: self.model.get_layer(kind) for kind in INPUTS}
+        return {kind: for_int8(self.model.get_layer(kind)) for kind in INPUTS}
 
     def recipe_of(self, kind: str) -> dict[str, Any]:
         return {**self.recipe, "input": INPUTS[kind]}
@@ -108,11 +108,14 @@ class Trained:
             return self.faces(run, strangers) if kind == "face" else self.voices(run, strangers, max(SECONDS))
 
         names, same = [str(person) for person in people[strangers]], [""] * len(strangers)
-        return HeldOut(list(self._inputs(kind)), names, same, same, measure)
+        # Strangers drive the layers outside the ranges that the users alone would give.
+        inputs = [*self._inputs(kind), *self._inputs(kind, strangers=True)]
+        return HeldOut(inputs, names, same, same, measure)
 
-    def _inputs(self, kind: str) -> Floats:
+    def _inputs(self, kind: str, strangers: bool = False) -> Floats:
         rng = np.random.default_rng(0)
-        pairs = self.split.augmented(rng.integers(self.data.users, size=RANGE_SAMPLES), TRAIN, rng)
+        first, end, part = (self.data.users, self.people, TEST) if strangers else (0, self.data.users, TRAIN)
+        pairs = self.split.augmented(rng.integers(first, end, RANGE_SAMPLES), part, rng)
 
         def prepared(pair: Probe) -> Floats:
             if kind == "face":
