@@ -12,7 +12,7 @@ from doorward.errors import BundleError
 try:
     from ai_edge_litert.interpreter import Interpreter
 except ImportError:  # the same runtime under its old name
-    from tflite_runtime.interpreter import Interpreter  # type: ignore[no-redef]
+    from tflite_runtime.interpreter import Interpreter  # type: ignore[no-redef, unused-ignore]
 
 
 class Network:
