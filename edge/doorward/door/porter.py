@@ -9,7 +9,7 @@ import numpy as np
 
 from doorward.arrays import Floats
 from doorward.devices.senses import Frame, Sound
-from doorward.door.callers import Caller, Callers, Stay
+from doorward.door.callers import ODD_VIEWS, Caller, Callers, Stay
 from doorward.door.challenge import Challenge, Reply
 from doorward.door.events import Event, Report
 from doorward.door.judge import figures, judge
@@ -111,7 +111,7 @@ class Porter:
         if looked and caller.latest is not None:
             attempt.challenge.look(frame.time, caller.latest, caller.advice)
             attempt.other_faces += not self._policy.matcher.same_face(attempt.face, caller.latest)
-            if attempt.other_faces > 1:  # one bad view may be a hand or a blur
+            if attempt.other_faces > ODD_VIEWS:
                 self.abandon("the face changed during the prompt")
 
     def _greet(self, caller: Caller, now: float) -> None:
