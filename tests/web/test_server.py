@@ -1,6 +1,7 @@
 """The console as the daemon runs it: a process of its own, on a real port."""
 
 import json
+import os
 import socket
 import ssl
 from contextlib import ExitStack, closing
@@ -46,7 +47,7 @@ def test_password_then_tls_take_effect_in_a_running_daemon():
         url = urlsplit(json.loads(console("password", "--json", typed=f"{PASSWORD}\n").stdout)["url"])
         assert (url.scheme, url.hostname) == ("http", "127.0.0.1")
         login_page(HTTPConnection(url.netloc))
-        assert child().nice() == 10
+        assert child().nice() == min(19, os.nice(0) + 10)
 
         result = json.loads(console("tls", "--host", "127.0.0.1", "--json").stdout)
         url = urlsplit(result["url"])
