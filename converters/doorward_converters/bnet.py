@@ -48,7 +48,7 @@ def convert(checkpoint: Path, sources: Sequence[Path], options: Options) -> list
     check_strangers(trained.people - trained.data.users)
     models = [
         convert_model(Source(kind, model, trained.recipe_of(kind), {}), trained.held_out(kind), options)
-        for kind, model in trained.branches().items()
+        for kind, model in trained.branches.items()
     ]
     if any(model.faults for model in models):
         return models

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from doorward import metrics
 from doorward.arrays import Floats
 from doorward.errors import CheckFailed
 from doorward.identity.calibration import STEPS_PER_DECADE, Calibration, Scale
+from doorward.identity.cohort import UNBOUNDED, Cohort
 from doorward_converters import trials
 from doorward_training.heldout import HeldOut
 
@@ -24,6 +25,7 @@ VOICE_FLOOR_RATE = 0.018
 """Voices need less room: their impostors already share the microphone, and often the words, as at a door."""
 ENROLLED = (1, 5)
 COHORT_TOPS = (50, 150, 400)
+USUAL_QUANTILE = 0.75
 LEAST_GAIN = 0.03
 TAIL_TRIALS = 20
 GENUINE_PRIOR = 0.1
@@ -57,24 +59,35 @@ def fit(
     """
     drawn = [trials.draw(held_out.people, held_out.corpora, held_out.sessions, size) for size in ENROLLED]
 
-    def conditions(top: int) -> Conditions:
+    def conditions(norm: Cohort | None) -> Conditions:
         # People enrol with long recordings, or with replies as short as those at the door.
         return {
             seconds: [
-                Scored(each.scores(probes[enrolled], vectors, cohort, top), each.genuine, each.weight)
+                Scored(each.scores(probes[enrolled], vectors, norm), each.genuine, each.weight)
                 for each in drawn
                 for enrolled in sorted({max(probes), seconds})
             ]
             for seconds, vectors in probes.items()
         }
 
-    tops = [0, *(top for top in COHORT_TOPS if cohort is not None and 2 * top <= len(cohort))]
-    rejected = {top: _under_floor(conditions(top), rate) for top in tops}
-    top = min(tops, key=lambda top: rejected[top] * (1 if top else 1 - LEAST_GAIN))
-    return fit_scores(conditions(top), top, rate), rejected[top]
+    norms = [bounded(cohort, top) for top in COHORT_TOPS if cohort is not None and 2 * top <= len(cohort)]
+    scored = {norm: conditions(norm) for norm in (None, *norms)}
+    rejected = {norm: _under_floor(each, rate) for norm, each in scored.items()}
+    best = min(rejected, key=lambda norm: rejected[norm] * (1 if norm else 1 - LEAST_GAIN))
+    calibration = fit_scores(scored[best], rate)
+    if best:
+        calibration = replace(calibration, cohort_top=best.top, cohort_least=best.least)
+    return calibration, rejected[best]
 
 
-def fit_scores(conditions: Conditions, cohort_top: int = 0, rate: float = FLOOR_RATE) -> Calibration:
+def bounded(members: Floats, top: int) -> Cohort:
+    """A cohort that takes no vector for further from it than most of its own members are."""
+    others = members @ members.T - 2 * np.eye(len(members))
+    least = np.quantile(Cohort(members, top).nearest(others), USUAL_QUANTILE, axis=1)
+    return Cohort(members, top, np.maximum(least, UNBOUNDED).round(4).tolist())
+
+
+def fit_scores(conditions: Conditions, rate: float = FLOOR_RATE) -> Calibration:
     """The floor and the tail are those of the condition that is kindest to impostors."""
     impostors = min(np.count_nonzero(~each.genuine) for group in conditions.values() for each in group)
     steps = max(0, math.floor(STEPS_PER_DECADE * math.log10(rate * impostors / TAIL_TRIALS)))
@@ -84,7 +97,7 @@ def fit_scores(conditions: Conditions, cohort_top: int = 0, rate: float = FLOOR_
         slope, offset = _logistic(group)
         tails.append(np.max([each.threshold(rates) for each in group], axis=0) * slope + offset)
         scales.append(Scale(round(seconds, 2), slope, offset, round(float(tails[-1][0]), 4)))
-    return Calibration(scales, rate, [round(float(n), 4) for n in np.max(tails, axis=0)], cohort_top)
+    return Calibration(scales, rate, [round(float(n), 4) for n in np.max(tails, axis=0)])
 
 
 def _under_floor(conditions: Conditions, rate: float) -> float:

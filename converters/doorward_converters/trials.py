@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from doorward.arrays import Floats, unit
 from doorward.errors import InputError
-from doorward.identity.trait import place
+from doorward.identity.cohort import Cohort, place
 
 LEAST_PEOPLE = 20
 FULL_CORPUS = 30
@@ -34,10 +34,10 @@ class Trials:
         """For each trial, a sample of the enrolled person."""
         return np.array([samples[0] for samples in self.enrolments])[self.template]
 
-    def scores(self, enrolled: Floats, probes: Floats, cohort: Floats | None = None, top: int = 0) -> Floats:
+    def scores(self, enrolled: Floats, probes: Floats, cohort: Cohort | None = None) -> Floats:
         """Score with the door's own arithmetic. Both arrays have a unit vector for each sample."""
         templates = unit(np.stack([enrolled[samples].sum(axis=0) for samples in self.enrolments]))
-        return place(probes, cohort, top).scores(place(templates, cohort, top))[self.probe, self.template]
+        return place(probes, cohort).scores(place(templates, cohort))[self.probe, self.template]
 
 
 def draw(people: Sequence[str], corpora: Sequence[str], sessions: Sequence[str], enrolled: int) -> Trials:

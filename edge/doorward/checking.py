@@ -8,7 +8,7 @@ import numpy as np
 
 from doorward import files, mixups, sampling, video
 from doorward.arrays import Floats
-from doorward.door.callers import LOOK_SECONDS, ODD_VIEWS
+from doorward.door.callers import LOOK_SECONDS
 from doorward.door.challenge import MARGIN_SECONDS
 from doorward.door.judge import figures, judge
 from doorward.door.parts import Models
@@ -131,8 +131,8 @@ def decide(
     if match.identity is not None:
         poor = (seen.advice[-1] if all(seen.advice) else None) or speech.advice
         refusal = barred(match.identity) or refusal or (poor and f"the sample is too poor to judge: {poor}")
-        others = sum(not matcher.same_face(faces[0], face) for face in faces[1:])
-        if not refusal and (others > ODD_VIEWS or mixups.strangers(matcher.face, faces)):
+        same = mixups.SameFace(matcher, faces[0])
+        if not refusal and (not all(map(same.still, faces[1:])) or mixups.strangers(matcher.face, faces)):
             refusal = "the pictures show more than one person"
     judgement = judge(match, said, seen.live, refusal)
     scores = {key: value for key, value in judgement.details.items() if key not in ("digits", "live")}

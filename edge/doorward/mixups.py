@@ -6,10 +6,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from doorward.arrays import Floats, unit
+from doorward.identity.matcher import Matcher
 from doorward.identity.trait import Trait
 
 TWO_PEOPLE = -2.0
 """Under this log-likelihood ratio, two groups of samples are taken to be of different people."""
+ODD_VIEWS = 1
+"""So many views of a face may look like someone else: one may be a hand or a blur."""
+
+
+class SameFace:
+    """Holds later views of a face against the first."""
+
+    def __init__(self, matcher: Matcher, first: Floats) -> None:
+        self._matcher, self._first, self._odd = matcher, first, 0
+
+    def still(self, view: Floats) -> bool:
+        """Once false, it stays so."""
+        self._odd += not self._matcher.same_face(self._first, view)
+        return self._odd <= ODD_VIEWS
 
 
 def strangers(trait: Trait, vectors: Floats) -> list[int]:

@@ -112,7 +112,7 @@ def test_training_refuses_too_few_strangers_and_a_resident_without_a_voice(tmp_p
 
 def test_the_exported_branches_compute_the_same(run):
     trained = Trained.load(run)
-    for kind, branch in trained.branches().items():
+    for kind, branch in trained.branches.items():
         inputs = np.random.default_rng(0).random((3, *branch.input_shape[1:]), np.float32)
         expected = trained.model.get_layer(kind).predict_on_batch(inputs)
         assert branch.predict_on_batch(inputs) == pytest.approx(expected, abs=1e-2)

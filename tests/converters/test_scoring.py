@@ -5,7 +5,9 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
+from doorward.arrays import unit
 from doorward.errors import CheckFailed, InputError
+from doorward.identity.cohort import Cohort, place
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher
 from doorward_converters import scoring, trials
@@ -39,6 +41,24 @@ def test_the_stated_rates_hold_for_other_people(calibration):
     assert np.mean(face > matcher.face.floor()) == pytest.approx(scoring.FLOOR_RATE, rel=0.4)
     sums = np.add.outer(face[face > matcher.face.floor()], voice[voice > matcher.voice.floor()])
     assert 0 < np.count_nonzero(sums > matcher.threshold) / len(face) ** 2 < matcher.rate / 2
+
+
+def test_being_unlike_the_whole_cohort_does_not_raise_a_score():
+    random = np.random.default_rng(0)
+
+    def pairs(outside):
+        """At a cosine of 0.4, with that much of each vector in directions that the cohort lacks."""
+        a, b = unit(random.normal(size=(2, 200, 64)) * np.repeat([1, outside], 32))
+        return a, 0.4 * a + np.sqrt(1 - 0.4**2) * unit(b - a * (a * b).sum(axis=1, keepdims=True))
+
+    def score(outside, cohort):
+        a, b = pairs(outside)
+        return place(a, cohort).scores(place(b, cohort)).diagonal().mean()
+
+    members = pairs(0)[0]
+    plain, bounded = Cohort(members, 20), scoring.bounded(members, 20)
+    assert score(3, plain) > score(0, plain) + 5
+    assert score(3, bounded) < score(0, bounded) + 0.3
 
 
 def test_impostors_share_a_corpus_and_genuine_trials_cross_sessions():

@@ -10,9 +10,11 @@ from hypothesis import strategies as st
 
 from doorward.devices.senses import Frame, Sound
 from doorward.devices.speaker import Speaker
+from doorward.door.challenge import Challenge
 from doorward.door.porter import Porter
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher
+from doorward.speech.utterance import Utterance
 from doorward.staging.actor import Actor
 from support import door as toy
 from support.calibrated import toy_bundle
@@ -95,6 +97,13 @@ def test_a_gap_in_the_reply_denies_it():
         porter.step(now, Frame(actor(ANNA).frame(), now), [Sound(hiss, now, after_gap=now > 1)])
     assert [event.kind for event in events] == ["prompt", "denied"]
     assert events[1].reason == "part of the reply was lost"
+
+
+def test_sound_without_a_digit_neither_uses_up_the_prompt_nor_extends_it():
+    listener = Mock(ended=True, finish=lambda: Utterance(speech_seconds=1))
+    challenge = Challenge(listener, Mock(), reply_seconds=3)
+    replies = [challenge.hear(Sound(np.zeros(toy.RATE, np.float32), second), 0) for second in range(3)]
+    assert replies[:2] == [None, None] and not replies[2].right_digits
 
 
 def test_a_prompt_is_good_for_one_attempt(door):

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from doorward.arrays import unit
 from doorward.errors import BundleError, InputError
 from doorward.identity.calibration import Calibration, Scale
+from doorward.identity.cohort import Cohort, place
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher, Reason
-from doorward.identity.trait import place
 from support.calibrated import near, toy_bundle
 
 AXES = np.eye(64, dtype=np.float32)
@@ -112,7 +112,8 @@ def test_a_cohort_cancels_what_a_microphone_adds_to_everyone():
     cohort = np.concatenate([voices(300, 0), voices(300, 8)])
 
     def strangers(microphone, top):
-        return place(voices(50, microphone), cohort, top).scores(place(voices(50, microphone), cohort, top))
+        norm = Cohort(cohort, top) if top else None
+        return place(voices(50, microphone), norm).scores(place(voices(50, microphone), norm))
 
     assert np.mean(strangers(8, 0) > np.quantile(strangers(0, 0), 0.99)) > 0.9
     assert np.mean(strangers(8, 150) > np.quantile(strangers(0, 150), 0.99)) < 0.03

@@ -59,7 +59,7 @@ def rows_for(*classes):
 def test_only_the_spoken_digits_in_their_order_leave_no_doubt():
     rows = rows_for(*(digits.ZERO + digit for digit in (4, 7, 7, 9)))
     assert digits.doubt(rows, "4779") == 0
-    assert digits.count_words(rows) == 4
+    assert digits.count_digits(rows) == 4
     for wrong in ("4719", "7479", "479", "47790", "779"):
         assert digits.doubt(rows, wrong) >= 15
 

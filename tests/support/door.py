@@ -109,7 +109,7 @@ class Mouth:
 
 
 class Ears:
-    """Any sound but the tones is a word that is no digit, the door's own voice included."""
+    """Any sound but the tones is a wrong digit, the door's own voice included."""
 
     def reset(self):
         self.rest, self.steps, self.who, self.ended = np.zeros(0), [], 0, False
@@ -144,6 +144,7 @@ class Ears:
             start=(len(heard) - len(heard.lstrip())) / 50,
             end=len(heard.rstrip()) / 50,
             advice=None,
+            has_digits=bool(words),
             says=lambda digits: digits == words,
         )
 

@@ -102,6 +102,26 @@ def test_no_validation_person_or_relative_is_trained_on():
     assert unseen and training and not unseen & training
 
 
+def test_a_source_named_validation_is_never_trained_on():
+    people = np.concatenate([families().people, np.repeat([f"validation-door/{n}" for n in range(9)], 3)])
+    training, unseen = crops.split(crops.Crops(np.zeros((len(people), 8, 8), np.uint8), people, people), 0.3)
+    assert "validation-door" not in training.corpora
+    assert np.count_nonzero(unseen.corpora == "validation-door") == 27
+
+
+def test_each_label_has_its_own_pictures():
+    faces = families()
+    faces.grey[:, 0, 0] = np.unique(faces.people, return_inverse=True)[1]
+    chosen = Pairs(faces, 20, morphs=False).some_of_each(4)
+    assert (chosen[:, :, 0, 0] == np.arange(80)[:, None]).all()
+
+
+def test_the_pair_loss_by_hand():
+    vectors, labels = np.eye(2, dtype=np.float32)[[0, 0, 1, 1]], np.array([0, 0, 1, 1])
+    loss = losses.pair_loss(vectors, vectors, labels, scale=2, margin=0.5)
+    np.testing.assert_allclose(loss, np.log(np.e + 2) - 1, rtol=1e-5)
+
+
 def test_a_batch_reversed_holds_the_same_people():
     _, labels, _ = Pairs(families(), 20, morphs=False)(np.random.default_rng(0))
     assert np.array_equal(labels, labels[::-1])

@@ -128,6 +128,19 @@ def test_the_light_recipe_learns_and_fine_tunes(hums, tmp_path):
     assert np.array_equal(voice.bank_of(tmp_path / "a"), voice.bank_of(tmp_path / "b"))
 
 
+def test_the_light_recipe_learns_its_bank(hums, tmp_path):
+    voice.train([hums], tmp_path / "a", Budget(steps=2), batch=16)
+    assert not np.array_equal(voice.bank_of(tmp_path / "a"), sinc.SincEnergy().frozen())
+
+
+def test_a_checkpoint_of_another_design_is_fine_tuned_as_it_is(hums, tmp_path):
+    before = voice.networks.student()
+    checkpoint.save(tmp_path / "a", before, {}, {"voice_bank": sinc.SincEnergy().frozen()})
+    voice.train([hums], tmp_path / "b", SHORTEST, start=tmp_path / "a", batch=16)
+    old, new = before.get_weights()[0], checkpoint.load(tmp_path / "b").model.get_weights()[0]
+    assert 0 < np.abs(new - old).max() < 0.01
+
+
 def test_the_light_network_is_the_same_in_its_training_form():
     plain, quick = voice.networks.light(), voice.networks.light(training_frames=voice.networks.FRAMES)
     quick.set_weights(plain.get_weights())

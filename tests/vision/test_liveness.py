@@ -11,6 +11,7 @@ from doorward.vision import texture
 from doorward.vision.align import Pose
 from doorward.vision.detect import FaceFinder
 from doorward.vision.face import Face
+from doorward.vision.inputs import standardised
 from doorward.vision.liveness import KEPT, Liveness
 from doorward_training import manifest
 from doorward_training.liveness import clips
@@ -112,7 +113,7 @@ def test_memory_is_bounded():
 def test_the_texture_input_ignores_exposure():
     grey, face = portrait()
     crop = texture.crop(grey, face.pose)
-    assert np.abs(texture.prepare(crop) - texture.prepare(crop // 2)).mean() < 0.05
+    assert np.abs(standardised(crop) - standardised(crop // 2)).mean() < 0.05
 
 
 @pytest.mark.parametrize("change", [{"settings": {}}, {"settings": {"threshold": -np.inf}}, {"input": {}}])

@@ -18,6 +18,14 @@ def cosine_distance(student: Tensor, teacher: Tensor) -> Tensor:
     return 1 - ops.sum(normalise(student) * ops.stop_gradient(normalise(teacher)), axis=-1)
 
 
+def pair_loss(vectors: Tensor, partners: Tensor, labels: Tensor, scale: float, margin: float = 0.0) -> Tensor:
+    """Each unit vector must pick its partner from the batch's strangers. It teaches before centres settle."""
+    own = scale * (ops.sum(vectors * partners, axis=-1) - margin)
+    rivals = scale * ops.matmul(vectors, ops.transpose(vectors))
+    rivals = ops.where(ops.equal(labels[:, None], labels[None]), -1e4, rivals)
+    return ops.softplus(ops.logsumexp(rivals, axis=-1) - own)
+
+
 class MarginSoftmax(keras.layers.Layer):
     """Additive-margin softmax: a vector must be nearer its person's centre than any other, by a margin."""
 

@@ -37,6 +37,11 @@ def is_held_out(name: str, share: float) -> bool:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:4]) < share * 2**32
 
 
+def only_validates(corpus: str) -> bool:
+    """Nobody in such a source is trained on, so it shows what an unseen camera or microphone does."""
+    return corpus.startswith("validation")
+
+
 def _from_index(index: Path) -> list[Sample]:
     from doorward.tables import read_table
 

@@ -98,6 +98,11 @@ _add(
         show_default=True,
     ),
     _path("--teacher", "A larger face checkpoint to learn from."),
+    click.option(
+        "--rate",
+        type=click.FloatRange(0, 1, min_open=True),
+        help="The highest learning rate. [default: 0.005, or 0.0006 with --start]",
+    ),
     _ALIGNER,
 )
 _add(

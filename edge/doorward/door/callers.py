@@ -12,8 +12,6 @@ from doorward.door.parts import Models
 from doorward.identity.matcher import Matcher
 from doorward.vision.track import Track, Watcher
 
-ODD_VIEWS = 1
-"""So many views of a face may look like someone else: one may be a hand or a blur."""
 LOOK_SECONDS = 0.25
 LOOKS_TO_CLAIM = 3
 """Half a second of good views: someone who walks past is not prompted."""

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from doorward.vision.face import Face
     from doorward.vision.liveness import Liveness, Verdict
 
-COUGH_SECONDS = 0.2
 MARGIN_SECONDS = 0.3
 """Frames this near to the speech count as seen with it."""
 
@@ -67,7 +66,7 @@ class Challenge:
         if not (late or self._listener.ended):
             return None
         utterance = self._listener.finish()
-        if late or utterance.speech_seconds > COUGH_SECONDS:
+        if late or utterance.has_digits:  # a cough, a dog or a "pardon?" does not use up the prompt
             return self._reply(self._origin, utterance)
         self._listen_afresh()
         return None

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats
 from doorward.devices.senses import Frame, Sound
-from doorward.door.callers import ODD_VIEWS, Caller, Callers, Stay
+from doorward.door.callers import Caller, Callers, Stay
 from doorward.door.challenge import Challenge, Reply
 from doorward.door.events import Event, Report
 from doorward.door.judge import figures, judge
 from doorward.door.parts import Models, Policy, Voice
 from doorward.door.phrases import PHRASES, PROMPT_SECONDS, phrase_for
+from doorward.mixups import SameFace
 from doorward.vision.track import LOST_SECONDS
 
 PROMPTS_PER_STAY = 3
@@ -30,11 +30,10 @@ class _Attempt:
     caller: Caller
     stay: Stay
     challenge: Challenge
-    face: Floats
-    """The views that earned the prompt."""
+    face: SameFace
+    """As in the views that earned the prompt."""
     deadline: float
     earlier: list[Reply] = field(default_factory=list)
-    other_faces: int = 0
 
 
 class Porter:
@@ -110,8 +109,7 @@ class Porter:
             attempt.challenge.see(frame.grey, caller.track.face, frame.time)
         if looked and caller.latest is not None:
             attempt.challenge.look(frame.time, caller.latest, caller.advice)
-            attempt.other_faces += not self._policy.matcher.same_face(attempt.face, caller.latest)
-            if attempt.other_faces > ODD_VIEWS:
+            if not attempt.face.still(caller.latest):
                 self.abandon("the face changed during the prompt")
 
     def _greet(self, caller: Caller, now: float) -> None:
@@ -151,7 +149,8 @@ class Porter:
         stay.prompts += 1
         challenge = Challenge(self._models.listener, self._models.liveness, self._reply_seconds)
         deadline = now + PROMPT_SECONDS + self._reply_seconds
-        self._attempt = _Attempt(name, caller, stay, challenge, np.stack(caller.vectors), deadline)
+        face = SameFace(self._policy.matcher, np.stack(caller.vectors))
+        self._attempt = _Attempt(name, caller, stay, challenge, face, deadline)
         self._voice.say([phrase, *challenge.digits])
         spoken = f"{PHRASES[phrase]} {' '.join(challenge.digits)}"
         self._report(Event("prompt", spoken, details={"digits": challenge.digits}))

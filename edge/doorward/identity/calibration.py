@@ -9,6 +9,7 @@ import numpy as np
 
 from doorward.arrays import Floats
 from doorward.errors import BundleError, InputError
+from doorward.identity.cohort import UNBOUNDED
 
 STEPS_PER_DECADE = 8
 """Entry k of a tail is the ratio that `floor_rate / 10 ** (k / STEPS_PER_DECADE)` of impostors exceed."""
@@ -40,6 +41,7 @@ class Calibration:
     """Impostors' ratios from the floor up, as far as the validation set could measure them."""
     cohort_top: int = 0
     """Scores are normalised by this many nearest cohort members. With 0, they are plain cosines."""
+    cohort_least: Sequence[float] = UNBOUNDED
 
     @classmethod
     def read(cls, spec: dict[str, Any]) -> "Calibration":
@@ -51,10 +53,12 @@ class Calibration:
             sound = (
                 calibration.scales
                 and calibration.tail
-                and all(map(math.isfinite, numbers))
+                and all(map(math.isfinite, [*numbers, *calibration.cohort_least]))
                 and all(scale.slope > 0 for scale in calibration.scales)
                 and 0 < calibration.floor_rate < 1
                 and calibration.cohort_top >= 0
+                and len(calibration.cohort_least) == 2
+                and calibration.cohort_least[1] > 0
             )
         except (KeyError, TypeError) as error:
             raise BundleError(f"the bundle's score calibration is missing or damaged: {error!r}") from error

@@ -1,7 +1,6 @@
 """One trait's scores: cosines, normalised against a cohort, as log-likelihood ratios."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,37 +8,8 @@ from doorward.arrays import Floats, unit
 from doorward.bundle import Bundle
 from doorward.errors import BundleError
 from doorward.identity.calibration import Calibration
+from doorward.identity.cohort import Cohort, Placed, place
 from doorward.identity.gallery import pool
-
-LEAST_SPREAD = 0.01
-
-
-@dataclass(frozen=True, eq=False)
-class Placed:
-    """Unit vectors (n, d), each with the line that turns a cosine into its half of the score."""
-
-    vectors: Floats
-    gain: Floats
-    shift: Floats
-
-    def scores(self, enrolled: "Placed") -> Floats:
-        """A row for each of these vectors, a column for each of `enrolled`."""
-        cosines = self.vectors @ enrolled.vectors.T
-        return cosines * (self.gain[:, None] + enrolled.gain) - (self.shift[:, None] + enrolled.shift)
-
-
-def place(vectors: Floats, cohort: Floats | None, top: int) -> Placed:
-    """Adaptive symmetric normalisation: a vector that is near many strangers must be nearer still to match.
-
-    That is what a shared microphone or a poor picture does to a vector.
-    """
-    if cohort is None or not top:
-        return Placed(vectors, np.full(len(vectors), 0.5, np.float32), np.zeros(len(vectors), np.float32))
-    nearest = np.partition(vectors @ cohort.T, -top, axis=1)[:, -top:]
-    mean = nearest.sum(axis=1) / top
-    spread = np.sqrt(np.square(nearest - mean[:, None]).sum(axis=1) / top)
-    gain = 0.5 / np.maximum(spread, LEAST_SPREAD)
-    return Placed(vectors, gain, mean * gain)
 
 
 class Trait:
@@ -52,7 +22,8 @@ class Trait:
         self._size: int = spec["output"][-1]
         self._cohort = None
         if self.calibration.cohort_top:
-            self._cohort = unit(bundle.array(f"{kind}_cohort").astype(np.float32))
+            members = unit(bundle.array(f"{kind}_cohort").astype(np.float32))
+            self._cohort = Cohort(members, self.calibration.cohort_top, self.calibration.cohort_least)
         self._enrolled = self._place(enrolments)
 
     def ratios(self, probe: Floats, seconds: float = 0.0) -> Floats:
@@ -79,4 +50,4 @@ class Trait:
                     f"whose vectors have {self._size}"
                 )
             vectors[row] = vector
-        return place(vectors, self._cohort, self.calibration.cohort_top)
+        return place(vectors, self._cohort)

@@ -42,6 +42,7 @@ def doubt(rows: Floats, digits: str) -> float:
     return regret(_words(rows), [ZERO + int(digit) for digit in digits])
 
 
-def count_words(rows: Floats) -> int:
+def count_digits(rows: Floats) -> int:
     best = rows[:, :WORD_CLASSES].argmax(axis=1)
-    return int(np.count_nonzero(best[np.diff(best, prepend=BLANK) != 0]))
+    words = best[np.diff(best, prepend=BLANK) != 0]
+    return int(np.count_nonzero((words != BLANK) & (words != OTHER)))

@@ -117,7 +117,7 @@ class Listener:
         wait, interval = FREE_WAIT, SCAN_SECONDS
         if self._expected:
             wait, rows = INCOMPLETE_WAIT, self._scanner.rows.read()
-            if digits.count_words(rows) >= len(self._expected) - 2:
+            if digits.count_digits(rows) >= len(self._expected) - 2:
                 interval = COMPLETE_WAIT
                 # After a run, someone who is counting may well go on.
                 if (

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from doorward.arrays import Floats
-from doorward.speech.digits import doubt
+from doorward.speech.digits import count_digits, doubt
 from doorward.speech.silence import HOP
 
 NO_SPEECH = "no speech was heard"
@@ -39,6 +39,10 @@ class Utterance:
 
     def says(self, digits: str) -> bool:
         return self.doubt(digits) <= self.max_doubt
+
+    @property
+    def has_digits(self) -> bool:
+        return self.rows is not None and count_digits(self.rows) > 0
 
     @cached_property
     def advice(self) -> str | None:

@@ -10,6 +10,7 @@ from doorward.bundle import Bundle
 from doorward.errors import BundleError
 from doorward.vision import mouth, texture
 from doorward.vision.face import Face
+from doorward.vision.inputs import standardised
 
 MOTION_THRESHOLD = 1.8
 MOVING_SHARE = 0.2
@@ -84,7 +85,7 @@ class Liveness:
 
     def texture(self, grey: Grey, face: Face) -> float:
         """Higher is more like skin."""
-        return float(self._run(texture.prepare(texture.crop(grey, face.pose))).item())
+        return float(self._run(standardised(texture.crop(grey, face.pose))).item())
 
     def add(self, grey: Grey, face: Face, time: float) -> None:
         self._mouth.add(grey, face, time)

@@ -1,7 +1,7 @@
 """What the texture network sees, to tell a person from a picture of one."""
 
-from doorward.arrays import Floats, Grey
-from doorward.vision import align, inputs
+from doorward.arrays import Grey
+from doorward.vision import align
 
 VIEW = align.View(64, 12, 26)
 """The head and what is around it, where a print has its edges and the hands that hold it. In grey, the skin
@@ -12,7 +12,3 @@ INPUT = {"kind": "surroundings", "size": VIEW.size}
 
 def crop(grey: Grey, pose: align.Pose) -> Grey:
     return align.sample(grey, *VIEW.placement(pose), VIEW.size)
-
-
-def prepare(surroundings: Grey) -> Floats:
-    return inputs.standardised(surroundings)

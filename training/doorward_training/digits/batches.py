@@ -20,6 +20,7 @@ from doorward_training.sound.recordings import Pcm
 
 MAX_LABELS = 48
 MARGIN = RATE // 50
+GATED = 0.3
 FADE = np.linspace(0, 1, 80)
 
 
@@ -36,6 +37,13 @@ def cut(item: Transcribed, first: int, end: int) -> Piece:
     after = item.spans[end][0] if end < len(item.spans) else len(item.recording.samples)
     start, stop = max(before, start - 5 * MARGIN), min(after + MARGIN // 2, stop + 5 * MARGIN)
     return Piece(item.recording.samples[start:stop], item.words[first:end])
+
+
+def _gated(piece: Piece, random: Random) -> Piece:
+    """Without its quiet start and end, as a noise gate or a weak microphone leaves a word."""
+    level = np.abs(piece.samples.astype(np.int32))
+    loud = np.flatnonzero(level >= level.max(initial=0) * 10 ** random.uniform(-1.8, -0.8))
+    return Piece(piece.samples[loud[0] : loud[-1] + 1], piece.words) if len(loud) > RATE // 20 else piece
 
 
 def single_words(items: Sequence[Transcribed]) -> dict[int, list[tuple[Transcribed, int]]]:
@@ -101,6 +109,8 @@ class Strings:
             if style < 0.58:
                 item, n = self._words[random.choices(self._labels, self._chances)[0]].draw(random)
                 piece = cut(item, n, n + 1)
+                if random.random() < GATED:
+                    piece = _gated(piece, random)
             else:
                 item, n = (self._near_digits if style < 0.78 else self._anywhere).draw(random)
                 limit = item.spans[n][0] + len(row) - start - 10 * MARGIN

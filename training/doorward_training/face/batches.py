@@ -34,6 +34,10 @@ class Pairs:
         crops = [self._changed(n, blend, rng) for n, blend in zip(chosen, morph, strict=True)]
         return np.stack(crops), self._labels[chosen].astype(np.int32), (~morph).astype(np.float32)
 
+    def some_of_each(self, count: int) -> Grey:
+        """So many unchanged crops for each label, repeated if it has fewer."""
+        return self._grey[self._by_person[self._starts[:, None] + np.arange(count) % self._sizes[:, None]]]
+
     def _changed(self, n: int, morph: bool, rng: np.random.Generator) -> Grey:
         grey = self._grey[n]
         if morph:

@@ -63,7 +63,11 @@ def split(crops: Crops, share: float) -> tuple[Crops, Crops]:
     """Training crops, and other people's to validate on. People named `family/member` stay together."""
     people = crops.people.tolist()
     counts = Counter(people)
-    unseen = {person for person in counts if manifest.is_held_out(person.split("/")[1], share)}
+    unseen = {
+        person
+        for person in counts
+        if manifest.only_validates(person) or manifest.is_held_out(person.split("/")[1], share)
+    }
     enough = max(2, min(6, int(np.median(list(counts.values())))))
     usable = [person for person in sorted(unseen) if counts[person] >= enough]
     if len(usable) < 2 or len(counts) - len(unseen) < 2:

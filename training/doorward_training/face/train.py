@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
+from doorward.arrays import Floats, Grey, unit
 from doorward.bundle import Bundle
 from doorward.vision.encoder import view_of
 from doorward_training import checkpoint, loop, losses
@@ -27,11 +29,12 @@ def train(
     size: str = "door",
     features: str = "lbp_planes",
     teacher: Path | None = None,
+    rate: float | None = None,
     bundle: Path | None = None,
 ) -> dict[str, Any]:
-    """`bundle` supplies the detector that aligns the faces."""
+    """`rate` is the highest learning rate. `bundle` supplies the detector that aligns the faces."""
     faces = crops.prepare(sources, view_of({"size": networks.SIDE}), Bundle.open(bundle))
-    return fit(faces, out, budget, start=start, size=size, features=features, teacher=teacher)
+    return fit(faces, out, budget, start=start, size=size, features=features, teacher=teacher, rate=rate)
 
 
 def fit(
@@ -43,6 +46,7 @@ def fit(
     size: str = "door",
     features: str = "lbp_planes",
     teacher: Path | None = None,
+    rate: float | None = None,
 ) -> dict[str, Any]:
     share = crops.validation_share(faces)
     training, unseen = crops.split(faces, share)
@@ -50,7 +54,9 @@ def fit(
     loop.begin(budget)
     network, spec = _network(start) if start else (networks.encoder(size, features), {"kind": features})
     trainer = Trainer(network, spec["kind"], pairs.people, _network(teacher) if teacher else None)
-    rate = 6e-4 if start else 5e-3
+    if start:  # random centres would undo what the network knows
+        trainer.head.centres.assign(_centres(network, spec["kind"], pairs.some_of_each(3)))
+    rate = rate or (6e-4 if start else 5e-3)
     done = loop.fit(trainer, pairs, out, budget, learning_rate=rate, weight_decay=0.1, label="face")
     figures = validation.figures(network, spec["kind"], unseen)
     recipe = {
@@ -61,12 +67,19 @@ def fit(
         "start": start and checkpoint.read_recipe(start),
         "teacher": teacher and checkpoint.read_recipe(teacher),
         "budget": dataclasses.asdict(budget),
+        "rate": rate,
         "training": {**done, "batch": 2 * pairs.count, "people": pairs.people, "faces": len(training.grey)},
         "validation_share": share,
         "validation": figures,
     }
     checkpoint.save(out, network, recipe)
     return figures
+
+
+def _centres(network: keras.Model, kind: str, grey: Grey) -> Floats:
+    """From as many pictures of each person: (people, pictures, side, side)."""
+    vectors = validation.vectors(network, kind, np.concatenate(grey))
+    return unit(vectors.reshape(*grey.shape[:2], -1).sum(axis=1))
 
 
 def _network(folder: Path) -> tuple[keras.Model, dict[str, Any]]:
@@ -95,16 +108,7 @@ class Trainer(keras.Model):
         embeddings = self.network(graph_inputs.prepare(self.kind, grey), training=training)
         loss = self.head(embeddings, labels)
         if self.teacher is None:
-            return loss + _pair_loss(embeddings, labels)
+            vectors = losses.normalise(embeddings)
+            return loss + losses.pair_loss(vectors, ops.flip(vectors, axis=0), labels, PAIR_SCALE)
         wanted = self.teacher(graph_inputs.prepare(self.teacher_kind, grey), training=False)
         return 0.1 * loss * genuine + 10 * losses.cosine_distance(embeddings, wanted)
-
-
-def _pair_loss(embeddings: Tensor, labels: Tensor) -> Tensor:
-    """Each picture must pick out its person's other one. This teaches before the centres settle."""
-    vectors = losses.normalise(embeddings)
-    own = PAIR_SCALE * ops.sum(vectors * ops.flip(vectors, axis=0), axis=-1)
-    others = ops.where(
-        labels[:, None] == labels, -1e4, PAIR_SCALE * ops.matmul(vectors, ops.transpose(vectors))
-    )
-    return ops.softplus(ops.logsumexp(others, axis=-1) - own)

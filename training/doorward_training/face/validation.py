@@ -20,16 +20,17 @@ from doorward_training.heldout import HeldOut
 COHORT = 1500
 
 
+def vectors(network: keras.Model, kind: str, grey: Grey) -> Floats:
+    blocks = (np.stack([KINDS[kind](crop) for crop in grey[n : n + 256]]) for n in range(0, len(grey), 256))
+    return unit(np.concatenate([np.asarray(network.predict_on_batch(b), np.float32) for b in blocks]))
+
+
 def figures(network: keras.Model, kind: str, unseen: crops.Crops) -> dict[str, Any]:
     """One picture against one picture, over all pairs."""
-    inputs = np.stack([KINDS[kind](grey) for grey in unseen.grey])
-    vectors = unit(
-        np.asarray(network.predict(inputs, batch_size=len(inputs) // 16 + 1, verbose=0), np.float32)
-    )
-    genuine, impostor = metrics.pair_scores(vectors, unseen.people.tolist())
+    genuine, impostor = metrics.pair_scores(vectors(network, kind, unseen.grey), unseen.people.tolist())
     return {
         "people": len(set(unseen.people.tolist())),
-        "faces": len(vectors),
+        "faces": len(unseen.grey),
         "eer_percent": round(100 * metrics.eer(genuine, impostor), 2),
         "frr_at_far_1e-3_percent": round(100 * metrics.frr_at_far(genuine, impostor, 1e-3), 2),
     }

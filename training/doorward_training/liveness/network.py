@@ -11,7 +11,7 @@ SMOOTHING = 0.04
 
 
 def build() -> keras.Model:
-    """From `texture.prepare` to the logit that the face is live."""
+    """From the standardised `texture.crop` to the logit that the face is live."""
     picture = layers.Input((texture.VIEW.size, texture.VIEW.size, 1))
     x = conv(conv(conv(picture, 16, 4, 2), 24, 3, 2), 32, 3, 2)
     x = conv(conv(x, 32), 32)

@@ -10,6 +10,7 @@ import numpy as np
 from doorward.arrays import Floats, Grey, Run
 from doorward.errors import InputError
 from doorward.vision import texture
+from doorward.vision.inputs import standardised
 from doorward_training import cache
 from doorward_training.heldout import HeldOut
 from doorward_training.liveness import data
@@ -65,7 +66,7 @@ def held_out(checkpoint: Path, sources: list[Path]) -> HeldOut:
     kinds, people = judged["kinds"], judged["people"].tolist()
 
     def scores(run: Run) -> Floats:
-        return np.array([run(texture.prepare(crop)).item() for crop in judged["crops"]])
+        return np.array([run(standardised(crop)).item() for crop in judged["crops"]])
 
     def measure(run: Run) -> Floats:
         found = scores(run)
@@ -96,4 +97,4 @@ def _judged(validation: cache.Arrays) -> cache.Arrays:
 
 
 def _inputs(crops: Grey) -> Floats:
-    return np.array([texture.prepare(crop) for crop in crops])
+    return np.array([standardised(crop) for crop in crops])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -41,6 +41,8 @@ class Design:
     above: keras.Model | None = None
     """Layers between the vector and the softmax."""
     optimizer: Callable[[float], keras.Optimizer] = keras.optimizers.Adam
+    longer: int = 1
+    """Times BNet's batches in an epoch. The voice baselines have barely begun to learn on its schedule."""
 
 
 def design(name: str, narrow: int) -> Design:
@@ -49,10 +51,10 @@ def design(name: str, narrow: int) -> Design:
     if name == "sincnet":
         rmsprop = partial(keras.optimizers.RMSprop, rho=0.95)
         network = networks.sincnet(SINCNET_WINDOW, narrow)
-        return Design(network, lambda _, voice: (voice,), False, SINCNET_WINDOW, True, None, rmsprop)
+        return Design(network, lambda _, voice: (voice,), False, SINCNET_WINDOW, True, None, rmsprop, 4)
     if name == "xvectors":
         network, above = networks.xvector(XVECTOR_FRAMES, XVECTOR_BANDS, narrow)
-        return Design(network, lambda _, voice: (_energies(voice),), False, RATE, True, above)
+        return Design(network, lambda _, voice: (_energies(voice),), False, RATE, True, above, longer=2)
     network = networks.bnet(name.removeprefix("bnet-"), narrow)
     return Design(network, lambda face, voice: (lbp_codes(face), voice), window=WINDOW)
 
@@ -87,7 +89,7 @@ class Neural:
             self.classifier,
             lambda step: self._batch(TRAIN, plan.batch, np.random.default_rng([plan.seed, 6, step])),
             lambda: float(np.mean(self._both.predict_on_batch(checked)[1].argmax(axis=1) == owners)),
-            plan,
+            replace(plan, batches=plan.batches * self.design.longer),
             minutes,
             self.state,
         )

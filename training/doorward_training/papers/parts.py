@@ -63,6 +63,7 @@ class Trained:
     def people(self) -> int:
         return int(self.data.face_people.max()) + 1
 
+    @cached_property
     def branches(self) -> dict[str, keras.Model]:
         return {kind: for_int8(self.model.get_layer(kind)) for kind in INPUTS}
 
@@ -88,7 +89,7 @@ class Trained:
     @cached_property
     def lengths(self) -> dict[str, float]:
         vectors = {
-            kind: model.predict(self._inputs(kind), verbose=0) for kind, model in self.branches().items()
+            kind: model.predict(self._inputs(kind), verbose=0) for kind, model in self.branches.items()
         }
         return {kind: float(np.linalg.norm(each, axis=1).mean()) for kind, each in vectors.items()}
 

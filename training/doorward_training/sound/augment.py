@@ -6,6 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from doorward.arrays import Floats
 from doorward.speech.sinc import RATE
 from doorward_training.layers import Tensor
 from doorward_training.sinc import mel
@@ -19,6 +20,12 @@ def add_noise(speech: Tensor, noise: Tensor, snr_db: Tensor) -> Tensor:
     """Along the last axis. Spectra will do as well as samples."""
     speech_power, noise_power = (ops.mean(ops.square(x), axis=-1, keepdims=True) for x in (speech, noise))
     return speech + noise * ops.sqrt(speech_power / (noise_power + 1e-12)) * _gain(-snr_db)
+
+
+def colour_shapes(hertz: Floats) -> Floats:
+    """Curves in decibels, whose random sums are smooth frequency responses."""
+    orders = np.arange(1, 13)[:, None]
+    return (np.cos(np.pi * orders * mel(hertz) / mel(RATE / 2)) * 1.5 / orders**0.75).astype(np.float32)
 
 
 def _gain(decibels: Tensor) -> Tensor:
@@ -67,9 +74,10 @@ class Augment(keras.layers.Layer):
         silent = ops.max(ops.abs(spectrum), axis=-1, keepdims=True) == 0
         room = self._room(normal, between(0.1, 0.7), sometimes(0.4, between(-2, 18), 100.0))
         speech = _filter(spectrum, room) * self._colour(rows, sometimes(0.7, between(0, 3), 0.0))
-        top = sometimes(0.2, between(3500, 4000), sometimes(0.35, between(5500, 8000), 9000.0))
+        top = sometimes(0.3, between(3400, 4200), sometimes(0.35, between(5500, 8000), 9000.0))
         bottom = sometimes(0.25, between(50, 350), 1.0)
-        band = ops.sigmoid((top - self._hertz) / 40) * ops.sigmoid(4 * ops.log((self._hertz + 1e-3) / bottom))
+        band = ops.sigmoid((top - self._hertz) / between(20, 200))
+        band *= ops.sigmoid(4 * ops.log((self._hertz + 1e-3) / bottom))
 
         hiss = ops.flip(normal, 0) * ops.exp(between(-1.1, 0.1) * np.log1p(self._hertz / 50))
         recorded = ops.tile(_spectrum(ops.cast(noise, "float32")), (ROWS_PER_NOISE, 1))
@@ -95,11 +103,9 @@ class Augment(keras.layers.Layer):
 
     def _colour(self, rows: int, strength_db: Tensor) -> Tensor:
         """A smooth random frequency response."""
-        orders = np.arange(1, 13, dtype=np.float32)[:, None]
-        place = ops.convert_to_tensor(mel(self._hertz) / float(mel(RATE / 2)))
-        shapes = ops.cos(place * (np.pi * orders)) * (1.5 / orders**0.75)
+        shapes = colour_shapes(self._hertz)
         return _gain(
-            ops.matmul(keras.random.normal((rows, len(orders)), seed=self.seeds) * strength_db, shapes)
+            ops.matmul(keras.random.normal((rows, len(shapes)), seed=self.seeds) * strength_db, shapes)
         )
 
 

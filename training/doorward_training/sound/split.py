@@ -1,6 +1,6 @@
 """Who is trained on, who validates and who is kept for the digit test."""
 
-from doorward_training.manifest import Sample, is_held_out
+from doorward_training.manifest import Sample, is_held_out, only_validates
 
 DEFAULT_SHARE = 0.1
 SHARES = {
@@ -30,7 +30,7 @@ def is_test(recording: Sample) -> bool:
 
 
 def is_validation(recording: Sample) -> bool:
-    share = SHARES.get(recording.corpus, DEFAULT_SHARE)
+    share = 1 if only_validates(recording.corpus) else SHARES.get(recording.corpus, DEFAULT_SHARE)
     return not is_noise(recording) and not is_test(recording) and is_held_out(speaker(recording), share)
 
 

@@ -66,3 +66,23 @@ class Crops:
             "noise": self._noise.draw(rows, self._samples, rng),
             "labels": (people + speeds * self.speakers).astype(np.int32),
         }
+
+
+class Pairs:
+    """Rows n and n + rows / 2 are of one speaker, each with noise of its own."""
+
+    def __init__(self, recordings: Sequence[Recording], noise: Noise, samples: int) -> None:
+        self._noise, self._samples = noise, samples
+        self._speech, self._chances, _ = speakers(recordings)
+        self.speakers = len(self._speech)
+
+    def batch(self, rows: int, rng: np.random.Generator) -> dict[str, Any]:
+        labels, size = np.tile(rng.choice(self.speakers, rows // 2, p=self._chances), 2), self._samples
+        starts = [rng.integers(len(self._speech[person]) - size) for person in labels]
+        crops = [self._speech[person][at : at + size] for person, at in zip(labels, starts, strict=True)]
+        return {
+            "labels": labels.astype(np.int32),
+            "speech": np.stack(crops),
+            "noise": np.stack([self._noise.clip(size, rng) for _ in labels]),
+            "snr_db": rng.uniform(5, 60, (rows, 1)).astype(np.float32),
+        }

@@ -59,17 +59,17 @@ class _Product(layers.Conv2D):
 
 
 def light(centred: bool = True, training_frames: int | None = None) -> keras.Model:
-    """Convolutions along time only. The form for training has the same weights and results."""
+    """The form for training has the same weights and results."""
     frames, kind = (training_frames, _Product) if training_frames else (FRAMES, layers.Conv2D)
 
-    def layer(x: Tensor, channels: int, taps: int) -> Tensor:
+    def along_time(x: Tensor, channels: int, taps: int) -> Tensor:
         x = kind(channels, (taps, 1), padding="same", use_bias=False)(x)
         return FusedNorm(momentum=0.9)(x)
 
     energy = keras.Input((frames, BANDS))
-    x = _centred(energy) if centred else energy
-    x = layers.ReLU()(layer(layers.Reshape((frames // 2, 1, 2 * BANDS))(x), 192, 1))
-    x = layers.ReLU()(layer(layers.Reshape((frames // 4, 1, 384))(x), 256, 1))
-    for taps in (3, 3, 1):
-        x = layers.ReLU()(layers.Add()([x, layer(x, 256, taps)]))
-    return keras.Model(energy, _embedding(layers.ReLU()(layer(x, 640, 1))), name="light")
+    # Sliding along the bands too costs twice the time, and carries over far better to unseen microphones.
+    x = conv(as_image(_centred(energy) if centred else energy), 32, (4, 6), 2)
+    x = conv(short_residual(conv(x, 64, 3, 2)), 64, 3, (1, 2))
+    x = layers.ReLU()(along_time(as_sequence(x), 256, 1))
+    x = layers.ReLU()(layers.Add()([x, along_time(x, 256, 3)]))
+    return keras.Model(energy, _embedding(layers.ReLU()(along_time(x, 640, 1))), name="light")

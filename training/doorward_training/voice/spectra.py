@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.special import expit
 
 from doorward.arrays import Floats
 from doorward.speech.sinc import FLOOR, RATE, FrontEnd
-from doorward_training.sinc import mel
+from doorward_training.sound.augment import colour_shapes
 from doorward_training.sound.noise import Noise
 from doorward_training.sound.recordings import Pcm, Recording, to_floats
 from doorward_training.voice.batches import speakers
@@ -15,6 +17,8 @@ from doorward_training.voice.batches import speakers
 WARPS = (1.0, 0.9, 1.1)
 GROUP = 8
 """So many rows in turn are strangers from one corpus, heard through one microphone in one room."""
+TEMPO = 1.15
+"""Speech is up to so many times faster or slower, at its own pitch."""
 LONGEST_SECONDS = 300
 UNIT = 1e3
 """Stored power has this mean, which suits float16 once its root is taken."""
@@ -50,8 +54,7 @@ class Spectra:
         self._hiss = _power(rng.normal(0, 3000, 20 * RATE).astype(np.int16), banks[0])
         bands = self._roots.shape[1]
         self._hertz = np.abs(np.fft.rfft(banks[0][:, :bands], RATE, axis=0)).argmax(axis=0) + 1.0
-        orders = np.arange(1, 13)[:, None]
-        self._shapes = np.cos(np.pi * orders * mel(self._hertz) / mel(RATE / 2)) * 1.5 / orders**0.75
+        self._shapes = colour_shapes(self._hertz)
 
     def batch(self, rows: int, rng: np.random.Generator) -> dict[str, Any]:
         """Rows n and n + rows / 2 are of one class, in different channels. `rows` is a multiple of 16."""
@@ -66,7 +69,8 @@ class Spectra:
         starts = np.where(
             steps < rng.integers(2 * self._frames, size=(rows, 1)), *rng.integers(sizes, size=(2, rows, 1))
         )
-        power = self._roots[self._firsts[labels, None] + (starts + steps) % sizes].astype(np.float32)
+        places = starts + (steps * rng.uniform(1 / TEMPO, TEMPO, (rows, 1))).astype(int)
+        power = self._roots[self._firsts[labels, None] + places % sizes].astype(np.float32)
         power *= power
         channels = np.repeat(rng.integers(2**62, size=rows // GROUP), GROUP)
         for row, channel in zip(power, channels, strict=True) if self._augment else []:
@@ -94,8 +98,14 @@ class Spectra:
                 power += added * np.float32(
                     power.sum() / added.sum() / 10 ** (rng.uniform(lowest_db, 35) / 10)
                 )
-        if (draw := rng.random()) < 0.35:
-            top = rng.uniform(3500, 4000) if draw < 0.17 else rng.uniform(5500, 8000)
-            power *= ((1 + np.tanh((top - self._hertz) / 120)) / 2).astype(np.float32) ** 2
+        if rng.random() < 0.2:  # noise suppression
+            power *= power / (power + power.mean(axis=0) * np.float32(10 ** rng.uniform(-3, -1)) + 1e-12)
+        if rng.random() < 0.25:  # gain control
+            level = uniform_filter1d(power.mean(axis=1), int(rng.integers(5, 40)))
+            power *= (level[:, None] / level.mean() + 0.02) ** np.float32(rng.uniform(-0.6, 0.2))
+        if (draw := rng.random()) < 0.4:  # a lower sample rate, whose edge may be steep or gentle
+            top = rng.uniform(3400, 4400) if draw < 0.25 else rng.uniform(5500, 8000)
+            power *= (expit((top - self._hertz) / rng.uniform(50, 250)) ** 2).astype(np.float32)
+            power += power.mean(axis=1, keepdims=True) * np.float32(10 ** rng.uniform(-7, -4.5))
         if rng.random() < 0.2:
             power /= (1 + (rng.uniform(50, 300) / self._hertz) ** 6).astype(np.float32)
