@@ -20,10 +20,30 @@ def pieces(values, cuts):
     return np.split(values, sorted(cuts))
 
 
+def any_bank(rng):
+    half = rng.normal(size=(200, 8))
+    return np.concatenate([half, half[::-1] * np.repeat([1, -1], 4)])
+
+
+@given(seeds)
+def test_the_front_end_is_the_plain_convolution(seed):
+    rng = np.random.default_rng(seed)
+    bank, samples = any_bank(rng), np.pad(rng.normal(size=999), (1, 0)).astype(np.float32)
+    outputs = np.stack([np.correlate(np.pad(samples, (240, 0)), taps)[::80] for taps in bank.T], axis=1)
+    power = outputs[:, :4] ** 2 + outputs[:, 4:] ** 2
+    wanted = [[1, 3, 3, 1] @ power[n : n + 4] for n in (0, 2, 4, 6)]
+    np.testing.assert_allclose(FrontEnd(bank).feed(samples), wanted, rtol=1e-3)
+
+
+def test_a_bank_of_other_filters_is_refused():
+    with pytest.raises(BundleError, match="cosine and sine"):
+        FrontEnd(np.random.default_rng(0).normal(size=(400, 8)))
+
+
 @given(seeds, st.lists(st.integers(0, 4000), max_size=12))
 def test_the_front_end_does_not_depend_on_block_sizes(seed, cuts):
     rng = np.random.default_rng(seed)
-    bank, samples = rng.normal(size=(400, 8)), rng.normal(size=4000).astype(np.float32)
+    bank, samples = any_bank(rng), rng.normal(size=4000).astype(np.float32)
     front = FrontEnd(bank)
     streamed = np.concatenate([front.feed(block) for block in pieces(samples, cuts)])
     assert streamed.shape == (23, 4)

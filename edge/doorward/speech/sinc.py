@@ -1,9 +1,10 @@
-"""The learned band-pass bank, frozen: a cosine and a sine filter a band, as one matrix product."""
+"""The learned band-pass bank, frozen: a cosine and a sine filter a band, as matrix products."""
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from doorward.arrays import Floats
+from doorward.errors import BundleError
 from doorward.speech.silence import HOP
 
 RATE = 16_000
@@ -20,8 +21,13 @@ class FrontEnd:
     """
 
     def __init__(self, bank: Floats) -> None:
-        self._bank = np.ascontiguousarray(bank, np.float32)
-        self.bands = bank.shape[1] // 2
+        self._taps, self.bands = len(bank), bank.shape[1] // 2
+        # Each filter's second half mirrors its first, so folding the sound halves the multiplications.
+        first, second = np.split(np.asarray(bank, np.float32), [self._taps // 2])
+        mirrored = second[::-1] * np.repeat([1, -1], self.bands)
+        if self._taps % 2 or not np.allclose(first, mirrored, atol=1e-3 * np.abs(bank).max()):
+            raise BundleError("the sinc bank is not cosine and sine filters of an even length")
+        self._cosines, self._sines = map(np.ascontiguousarray, np.split(first, 2, axis=1))
         self.reset()
 
     def reset(self) -> None:
@@ -29,7 +35,7 @@ class FrontEnd:
 
     def feed(self, samples: Floats) -> Floats:
         """The frames that these samples complete, as (frames, bands)."""
-        taps = len(self._bank)
+        taps = self._taps
         if self._waiting is None and len(samples):
             # Not zeros, which would turn a DC offset into a click.
             self._waiting = np.full((taps + STRIDE) // 2, samples[0], np.float32)
@@ -39,11 +45,11 @@ class FrontEnd:
         if frames < 1:
             return np.zeros((0, self.bands), np.float32)
         self._waiting = samples[frames * HOP :]
-        size = samples.itemsize
-        # BLAS needs rows that don't overlap.
-        pairs = as_strided(samples, (2 * frames + 2, taps), (STRIDE * size, size)).copy() @ self._bank
-        pairs *= pairs
-        power = pairs[:, : self.bands] + pairs[:, self.bands :]
+        size, shape = samples.itemsize, (2 * frames + 2, taps // 2)
+        heads = as_strided(samples, shape, (STRIDE * size, size))
+        tails = as_strided(samples[::-1].copy()[-taps:], shape, (-STRIDE * size, size))
+        power = np.square((heads + tails) @ self._cosines)
+        power += np.square((heads - tails) @ self._sines)
         return power[:-2:2] + power[3::2] + 3 * (power[1:-1:2] + power[2::2])
 
 
