@@ -100,7 +100,8 @@ def fit(
         )
     )
     system = Neural(f"bnet-{fusion}", data, data.split(plan.seed), plan, out / f"training-{run[:16]}.npz")
-    facts = system.fit(minutes)
+    # Each branch has a floor to clear at a door, and the fused loss alone leaves the voice almost untrained.
+    facts = system.fit(minutes, each_branch=True)
     figures = {
         "household": household,
         "people_trained_on": data.users,

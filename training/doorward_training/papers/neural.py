@@ -79,15 +79,24 @@ class Neural:
         self._both = keras.Model(_unwrapped(inputs), [vector, keras.ops.softmax(logits)])
         self._templates: Floats = np.zeros((split.users, vector.shape[-1]), np.float32)
 
-    def fit(self, minutes: float | None = None) -> dict[str, Any]:
-        """Keeps the weights of the epoch that is most accurate on the validation pairs, as the paper does."""
+    def fit(self, minutes: float | None = None, *, each_branch: bool = False) -> dict[str, Any]:
+        """Keeps the weights of the epoch that is most accurate on the validation pairs, as the paper does.
+
+        With `each_branch`, a BNet's branches must also name the person alone.
+        """
         plan, rng = self.plan, np.random.default_rng([self.plan.seed, 5])
         checked, owners = self._batch(VALIDATION, plan.validation_pairs, rng)
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-        self.classifier.compile(self.design.optimizer(LEARNING_RATE), loss)
+        model = self._with_branch_heads() if each_branch else self.classifier
+        model.compile(self.design.optimizer(LEARNING_RATE), [loss] * len(model.outputs))
+
+        def batch(step: int) -> tuple[Any, Any]:
+            inputs, people = self._batch(TRAIN, plan.batch, np.random.default_rng([plan.seed, 6, step]))
+            return inputs, _unwrapped([people] * len(model.outputs))
+
         best = epochs.fit(
-            self.classifier,
-            lambda step: self._batch(TRAIN, plan.batch, np.random.default_rng([plan.seed, 6, step])),
+            model,
+            batch,
             lambda: float(np.mean(self._both.predict_on_batch(checked)[1].argmax(axis=1) == owners)),
             replace(plan, batches=plan.batches * self.design.longer),
             minutes,
@@ -108,6 +117,13 @@ class Neural:
     def score(self, probes: Sequence[Probe]) -> Scored:
         vectors, chances = self._outputs(probes)
         return Scored(unit(vectors) @ self._templates.T, chances.argmax(axis=1))
+
+    def _with_branch_heads(self) -> keras.Model:
+        part, inputs = self.design.encoder.get_layer, self.classifier.input
+        vectors = [part(name)(each) for name, each in zip(("face", "voice"), inputs, strict=True)]
+        alone = [keras.layers.Dense(self.split.users)(vector) for vector in vectors]
+        together = self.classifier.layers[-1](part("bimodal")(vectors))
+        return keras.Model(inputs, (together, *alone), name=self.name)
 
     def _batch(self, part: int, size: int, rng: np.random.Generator) -> tuple[Any, Any]:
         people = rng.integers(self.split.users, size=size)
