@@ -81,12 +81,12 @@ def test_only_the_spoken_digits_in_their_order_leave_no_doubt():
     assert digits.doubt(rows, "4779") == 0
     assert digits.count_digits(rows) == 4
     for wrong in ("4719", "7479", "479", "47790", "779"):
-        assert digits.doubt(rows, wrong) >= 15
+        assert digits.doubt(rows, wrong) >= 13
 
 
 def test_oh_is_a_zero_and_other_words_are_not_overlooked():
     assert digits.doubt(rows_for(digits.OH, digits.ZERO + 1), "01") == 0
-    assert digits.doubt(rows_for(digits.OTHER, digits.ZERO, digits.ZERO + 1), "01") >= 15
+    assert digits.doubt(rows_for(digits.OTHER, digits.ZERO, digits.ZERO + 1), "01") >= 13
 
 
 @given(st.integers(1, 700), st.lists(st.integers(0, 700), max_size=8))
@@ -145,3 +145,10 @@ def test_prompts_vary_and_are_never_part_of_a_recital():
     drawn = {prompts.draw() for _ in range(3000)}
     assert len(drawn) > 2000
     assert not any(prompt in "01234567890 09876543210" or len(prompt) != 4 for prompt in drawn)
+
+
+@given(st.integers(0, 9), st.sampled_from([1, -1]), st.integers(0, 3), st.sampled_from("0123456789"))
+def test_counting_with_one_digit_misheard_missed_or_added_is_a_run(first, step, place, other):
+    counted = "".join(str((first + n * step) % 10) for n in range(5))
+    for middle, rest in ((other, place + 1), ("", place + 1), (other, place)):
+        assert prompts.is_run((counted[:place] + middle + counted[rest:])[:4])

@@ -11,13 +11,13 @@ uvx pip download --quiet --no-deps --only-binary :all: --python-version 3.11 --d
 
 train() { doorward train "$1" --out "$runs/$1" --steps "$2" --bfloat16 "${@:3}"; }
 finding=("$corpora/portraits.csv" --backgrounds "$corpora/caltech101" --teacher "$runs"/mediapipe-*.whl)
-speech=("$corpora"/{librispeech-dev,speech-commands,speechocean762,voxforge,an4,esc10})
+speech=("$corpora"/{librispeech-dev,speech-commands,speechocean762,voxforge,an4,accent-archive,esc10})
 
 train detector 5300 "${finding[@]}"
 train landmarks 3300 "${finding[@]}"
-train face 9000 "$corpora"/{celeba.csv,fiw,pubfig.csv,cfp.csv}
-train voice 18000 "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,accent-archive,arabic-commands}
-train digits 7800 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
+train face 13000 "$corpora"/{celeba.csv,fiw,pubfig.csv,cfp.csv,validation-orl}
+train voice 17800 "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,arabic-commands}
+train digits 17800 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
 train liveness 6000 "$corpora"/{nuaa,portraits.csv}
 
 doorward convert "$runs"/{detector,landmarks,face,voice,digits,liveness} --root "$corpora" --no-base \

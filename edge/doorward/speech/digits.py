@@ -12,6 +12,8 @@ BLANK, ZERO, OH, OTHER = 0, 1, 11, 12
 WORD_CLASSES, PHONEME_CLASSES = 13, 40
 ACTIVITY = WORD_CLASSES + PHONEME_CLASSES
 OUTPUTS = ACTIVITY + 1
+BLANK_COST, OTHER_COST = 2, 3
+"""In log odds. CTC leans to blanks, which would hide an extra digit, and takes accents for other words."""
 
 
 def regret(logits: Floats, labels: Sequence[int]) -> float:
@@ -34,6 +36,8 @@ def _words(rows: Floats) -> Floats:
     words = rows[:, :WORD_CLASSES].copy()
     words[:, ZERO] = np.maximum(words[:, ZERO], words[:, OH])
     words[:, OH] = -np.inf
+    words[:, BLANK] -= BLANK_COST
+    words[:, OTHER] -= OTHER_COST
     return words
 
 

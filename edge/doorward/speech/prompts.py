@@ -1,20 +1,21 @@
 """The digits that the door asks for."""
 
 import secrets
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 LENGTH = 4
+_COUNTING = {(1, 1), (1, 2), (2, 1), (9, 9), (9, 8), (8, 9)}
 
 
 def is_run(digits: str) -> bool:
-    """Whether someone counting up or down would say these digits on the way."""
-    steps = {(int(b) - int(a)) % 10 for a, b in pairwise(digits)}
-    return steps in ({1}, {9})
+    """Whether someone counting up or down would say these digits on the way, if one of them were misheard."""
+    steps = (((b - a) % 10, (c - b) % 10) for a, b, c in combinations(map(int, digits), 3))
+    return not _COUNTING.isdisjoint(steps)
 
 
 def draw() -> str:
-    """One of 7,270 prompts: no run, and no digit twice in a row, which people shorten to "double four"."""
+    """One of 5,450 prompts: no run, and no digit twice in a row, which people shorten to "double four"."""
     while True:
         digits = f"{secrets.randbelow(10**LENGTH):0{LENGTH}}"
         if not is_run(digits) and all(a != b for a, b in pairwise(digits)):

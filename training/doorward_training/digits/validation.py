@@ -21,7 +21,7 @@ from doorward_training.sound.split import is_training, is_validation
 
 NEAR_MISS_RATE = 0.02
 """The threshold lets this share of replies with one wrong digit pass. Other prompts pass far less often."""
-MAX_DOUBT = 6.0
+MAX_DOUBT = 8.0
 
 
 def held_out_of(items: Sequence[Transcribed], noise: Noise, bank: Floats, frames: int) -> HeldOut:
