@@ -29,6 +29,7 @@ def doorward(*arguments):
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     out = tmp_path_factory.mktemp("bnet") / "run"
+    keras.backend.clear_session()
     household.fit(
         virtual.crowd(12, 30, 4), 3, "weighted", Plan(epochs=2, batches=25, batch=16, narrow=8), out
     )
@@ -38,6 +39,7 @@ def run(tmp_path_factory):
 @pytest.fixture(scope="module")
 def decide(run):
     """For person A's face with person B's voice, against the three residents."""
+    keras.backend.clear_session()  # layers are named anew, as in another process
     result = doorward("convert", run, "--out", run.parent / "bundle", "--no-base")
     assert result.exit_code == 0, result.output
     bundle, rng = Bundle.open(run.parent / "bundle"), np.random.default_rng(1)

@@ -20,5 +20,5 @@ train voice 17800 "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,a
 train digits 17800 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
 train liveness 6000 "$corpora"/{nuaa,portraits.csv}
 
-doorward convert "$runs"/{detector,landmarks,face,voice,digits,liveness} --root "$corpora" --no-base \
-  --out "$runs/bundle"
+doorward convert "$runs"/{detector,landmarks,face,digits,liveness} --root "$corpora" --no-base --out "$runs/part"
+doorward convert "$runs/voice" --root "$corpora" --qat-steps 150 --base "$runs/part" --out "$runs/bundle"

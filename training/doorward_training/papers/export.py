@@ -10,14 +10,15 @@ from doorward_training.papers.networks import BlockSinc
 
 def for_int8(branch: keras.Model) -> keras.Model:
     chain = checkpoint.in_float32(branch).layers[1:]
-    x = source = keras.Input(branch.input_shape[1:])
+    # New layers need names: in a fresh process, the default ones are those of the loaded layers.
+    x = source = keras.Input(branch.input_shape[1:], name="source")
     for layer in chain:
         if isinstance(layer, BlockSinc):  # an int8 convolution needs a constant kernel
             kernel = ops.convert_to_numpy(layer.block_kernel(x.shape[1]))
             taps, block, channels = kernel.shape
-            weighted = layers.Conv1D(channels, taps, use_bias=False)
-            x = weighted(layers.Reshape((x.shape[1] // block, block))(x))
-            x = layers.Reshape(layer.output.shape[1:])(x)
+            weighted = layers.Conv1D(channels, taps, use_bias=False, name="sinc")
+            x = weighted(layers.Reshape((x.shape[1] // block, block), name="blocks")(x))
+            x = layers.Reshape(layer.output.shape[1:], name="bands")(x)
             weighted.set_weights([kernel])
             continue
         if isinstance(layer, layers.BatchNormalization):
