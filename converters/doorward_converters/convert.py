@@ -131,8 +131,7 @@ def _calibrate_scores(
         cohort = held_out.cohort(run)[: COHORT_BYTES // vectors.shape[1]]
         stored = np.rint(cohort * 127 / (np.abs(cohort).max(axis=1, keepdims=True) + 1e-12)).astype(np.int8)
         cohort = unit(stored.astype(np.float32))
-    rate = scoring.VOICE_FLOOR_RATE if kind == "voice" else scoring.FLOOR_RATE
-    calibration, spec["accuracy"]["under_floor"] = scoring.fit(held_out, probes, cohort, rate)
+    calibration, spec["accuracy"]["under_floor"] = scoring.fit(held_out, probes, cohort, kind)
     spec["calibration"] = asdict(calibration)
     if stored is not None and calibration.cohort_top:
         files[f"{kind}_cohort.npy"] = bundling.array_file(stored)

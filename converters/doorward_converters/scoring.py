@@ -51,12 +51,14 @@ Conditions = Mapping[float, Sequence[Scored]]
 
 
 def fit(
-    held_out: HeldOut, probes: Mapping[float, Floats], cohort: Floats | None, rate: float = FLOOR_RATE
+    held_out: HeldOut, probes: Mapping[float, Floats], cohort: Floats | None, kind: str = "face"
 ) -> tuple[Calibration, float]:
     """A calibration from validation embeddings by length, and the share of genuine trials under its floor.
 
     The cohort is used only if it lets clearly more genuine trials over the floor.
     """
+    # For voices, a bound stops no more impostors, and refuses more people who have changed microphone.
+    rate, normaliser = (VOICE_FLOOR_RATE, Cohort) if kind == "voice" else (FLOOR_RATE, bounded)
     drawn = [trials.draw(held_out.people, held_out.corpora, held_out.sessions, size) for size in ENROLLED]
 
     def conditions(norm: Cohort | None) -> Conditions:
@@ -70,7 +72,7 @@ def fit(
             for seconds, vectors in probes.items()
         }
 
-    norms = [bounded(cohort, top) for top in COHORT_TOPS if cohort is not None and 2 * top <= len(cohort)]
+    norms = [normaliser(cohort, top) for top in COHORT_TOPS if cohort is not None and 2 * top <= len(cohort)]
     scored = {norm: conditions(norm) for norm in (None, *norms)}
     rejected = {norm: _under_floor(each, rate) for norm, each in scored.items()}
     best = min(rejected, key=lambda norm: rejected[norm] * (1 if norm else 1 - LEAST_GAIN))

@@ -48,8 +48,8 @@ def test_right_digits_pass_and_near_misses_do_not(listener, say):
             a, b, c, d, other = random.sample("0123456789", 5)
             heard = listener.hear(say(a + b + c + d, speaker, take))
             right.append(heard.says(a + b + c + d))
-            wrong += map(heard.says, (a + other + c + d, b + a + c + d, a + b + c + d + other))
-    assert np.mean(right) >= 0.8  # the model card has the measured rate
+            wrong += map(heard.says, (a + other + c + d, b + a + c + d, a + b + c + d + other, a + b + d))
+    assert np.mean(right) >= 0.85  # the model card has the measured rate
     assert np.mean(wrong) <= 0.05
 
 

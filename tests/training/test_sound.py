@@ -169,7 +169,7 @@ def test_the_challenge_is_measured(bundle, samples, tmp_path):
     shutil.copytree(samples / "digits" / "jackson", tmp_path / "fsdd" / "jackson")
     shutil.copytree(samples / "noise", tmp_path / "esc10" / "any" / "5")
     results = challenge.measure(bundle, [tmp_path / "fsdd", tmp_path / "esc10"], strings=6)
-    assert np.mean(results["fsdd", "right digits"]) > 0.6
+    assert np.mean(results["fsdd", "right digits"]) > 0.8
     assert not any(results["streamed", "ten digits recited"] + results["no speech", "passed a prompt"])
 
 

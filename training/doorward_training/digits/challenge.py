@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse, islice, repeat
 from pathlib import Path
 from random import Random
 
@@ -56,8 +57,8 @@ def _streams(listener: Listener, clips: Clips, count: int, random: Random) -> Ou
     def spoken(digits: str) -> Floats:
         return join([random.choice(clips[digit]) for digit in digits], random, random.choice([0.1, 0.4, 1.0]))
 
-    for _ in range(count):
-        prompt = "".join(random.sample("0123456789", prompts.LENGTH))
+    drawn = ("".join(random.sample("0123456789", prompts.LENGTH)) for _ in repeat(None))
+    for prompt in islice(filterfalse(prompts.is_run, drawn), count):
         reply = spoken(prompt)
         passed, seconds = at_the_door(listener, np.pad(reply, (0, 2 * RATE)), prompt)
         yield "streamed", "right digits, pauses up to 1 s", passed
@@ -65,8 +66,9 @@ def _streams(listener: Listener, clips: Clips, count: int, random: Random) -> Ou
             yield "streamed", "delay", seconds - np.flatnonzero(reply)[-1] / RATE
         for order in ("0123456789", "1234567890", "9876543210"):
             recital = np.pad(spoken(order), (0, 2 * RATE))
-            for asked in (prompt, order[:4], order[-4:]):
-                yield "streamed", "ten digits recited", at_the_door(listener, recital, asked)[0]
+            yield "streamed", "ten digits recited", at_the_door(listener, recital, prompt)[0]
+            for run in (order[:4], order[-4:]):  # the door never asks for these
+                yield "streamed", "recited, for its own ends", at_the_door(listener, recital, run)[0]
 
 
 def _noises(listener: Listener, noises: list[Floats]) -> Outcomes:
