@@ -45,9 +45,19 @@ SOUND_ENDINGS = frozenset(
         ".amr",
         ".wma",
         ".sph",
+        ".ac3",
+        ".au",
+        ".mka",
+        ".mp2",
+        ".w64",
+        ".wv",
     ]
 )
-VIDEO_ENDINGS = frozenset([".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi"])
+VIDEO_ENDINGS = frozenset(
+    {".mp4", ".mov", ".m4v", ".3gp", ".3g2", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".ogv"}
+    | {".mpg", ".mpeg", ".vob", ".mod", ".ts", ".mts", ".m2ts", ".flv", ".dav", ".mxf", ".dv"}
+    | {".h264", ".264", ".h265", ".265", ".hevc"}
+)
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,10 @@ QUARTER_TURNS = {3: 2, 4: 2, 5: 1, 6: 3, 7: 3, 8: 1}
 
 IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "TIFF", "BMP", "PPM", "GIF")
 # Plain containers only: FFmpeg's playlist formats would let a file name other files and URLs.
-CONTAINERS = "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,amr,asf,avi,nistsphere"
+CONTAINERS = (
+    "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,au,caf,amr,asf,avi,nistsphere,ac3,eac3,wv,"
+    "mpeg,mpegts,flv,live_flv,dhav,mxf,dv,mpegvideo,h264,hevc"
+)
 
 
 @functools.cache

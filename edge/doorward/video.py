@@ -11,7 +11,7 @@ from doorward.media import check_duration, container
 
 MAX_SECONDS = 120
 MAX_PIXELS = 7680 * 4320
-LONGEST_SIDE = 1280
+LONGEST_SIDE = 2048
 KIND = "a video. Use MP4, MOV, WebM or MKV"
 
 
