@@ -32,7 +32,8 @@ def set_password(home, phrase=PASSWORD):
 class StandInDoor:
     def __init__(self, home):
         self.home, self.settings = home, home.settings()
-        self.unlocks, self.listeners, self.looks = [], [], 0
+        self.unlocks, self.givens, self.listeners, self.looks = [], [], [], 0
+        self.watched = {}
         self._status = Status(
             frame=Frame(np.tile(np.linspace(40, 200, 1280).astype(np.uint8), (960, 1)), 0.0),
             box=(400.0, 200.0, 400.0, 480.0),
@@ -51,7 +52,11 @@ class StandInDoor:
 
     def status(self):
         self.looks += 1
-        return self._status
+        watched = {part: problem() for part, problem in self.watched.items()}
+        return dataclasses.replace(self._status, health=self._status.health | watched)
+
+    def watch(self, part, problem):
+        self.watched[part] = problem
 
     def become(self, **changes):
         self._status = dataclasses.replace(self._status, **changes)
@@ -64,7 +69,8 @@ class StandInDoor:
         for listener in self.listeners:
             listener(event)
 
-    def unlock(self, by):
+    def unlock(self, by, given=None):
+        self.givens.append(given)
         self.unlocks.append(by)
         self.become(locked=self._status.observing)
         return not self._status.observing

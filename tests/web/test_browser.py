@@ -32,10 +32,10 @@ def browser():
 
 
 @contextmanager
-def logged_in(browser, daemon):
+def logged_in(browser, daemon, **options):
     with services(daemon) as console:
         url, faults = console.wait(), []
-        with browser.new_context(base_url=url, viewport={"width": 360, "height": 740}) as context:
+        with browser.new_context(base_url=url, viewport={"width": 360, "height": 740}, **options) as context:
             context.set_default_timeout(60_000)
             page = context.new_page()
             page.on("pageerror", faults.append)
@@ -109,6 +109,67 @@ def test_an_owner_watches_unlocks_and_manages_people_on_a_phone(browser, tmp_pat
 
         press(page, "Log out")
         expect(page.get_by_label("Password")).to_be_visible()
+
+
+def middle(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+@pytest.mark.parametrize(
+    ("path", "opens", "confirms"),
+    [("/", "Unlock", "Unlock now"), ("/people/1", "Remove…", "Remove and erase")],
+)
+def test_the_gesture_that_opens_a_dialog_never_confirms_it(browser, path, opens, confirms):
+    home = Home()
+    set_password(home)
+    door = StandInDoor(home)
+    with home.store() as store, logged_in(browser, door, has_touch=True, is_mobile=True) as page:
+        store.people.add("Ada", enrolment())
+        page.clock.install()
+        page.goto(path)
+        opener, dialog = page.get_by_role("button", name=opens, exact=True), page.locator("dialog")
+        confirm = dialog.get_by_text(confirms)
+        opener.tap()
+        target = middle(confirm)  # the worst case: every later tap lands on the confirmation
+        page.keyboard.press("Escape")
+        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
+
+        def pause(milliseconds):
+            page.clock.run_for(milliseconds)
+            assert not door.unlocks and store.people.all()
+
+        for tap in (page.touchscreen.tap, page.mouse.click):
+            tap(*middle(opener))
+            for gap in (0, 100, 300, 500, 500, 500):
+                pause(gap)
+                tap(*target)
+            assert dialog.is_visible() and confirm.is_disabled()
+            page.keyboard.press("Escape")
+
+        page.mouse.click(*middle(opener))
+        page.mouse.move(*target)
+        page.mouse.down()  # the second press of a double click, held
+        pause(2000)
+        page.mouse.up()
+        assert dialog.is_visible() and confirm.is_disabled()
+        page.keyboard.press("Escape")
+
+        for key in ("Enter", "Space"):
+            opener.focus()
+            for _ in range(4):
+                page.keyboard.down(key)  # after the first, these are the repeats of a held key
+                pause(900)
+            page.keyboard.up(key)
+            for _ in range(2):
+                page.keyboard.press(key)
+                pause(900)
+            page.keyboard.press("Escape")
+
+        page.touchscreen.tap(*middle(opener))
+        pause(1000)
+        page.touchscreen.tap(*target)
+        eventually(lambda: door.unlocks or not store.people.all())
 
 
 def test_enrolment_at_the_door_and_from_files(browser, bundle, tmp_path):

@@ -1,11 +1,13 @@
 // What every page needs: dialogs, filters, and calls to the console.
 
+import { askFirst } from "./confirm.js";
+
 export const $ = (id) => document.getElementById(id);
 export const csrf = document.querySelector("meta[name=csrf]").content;
 export const UNREACHABLE = "Can't reach the door.";
 
 for (const button of document.querySelectorAll("[data-opens]")) {
-  button.addEventListener("click", () => $(button.dataset.opens).showModal());
+  askFirst(button, $(button.dataset.opens));
 }
 for (const form of document.querySelectorAll("[data-instant]")) {
   form.addEventListener("change", () => form.requestSubmit());
