@@ -1,5 +1,7 @@
 """Whether a face is fit to be judged. It looks at the face alone, so a dark frame around it does no harm."""
 
+from enum import StrEnum
+
 import cv2
 
 from doorward.arrays import Grey
@@ -14,21 +16,32 @@ LEAST_SHARPNESS = 0.25
 MOST_TURN = 0.42
 
 
-def advice(grey: Grey, face: Face) -> str | None:
+class Advice(StrEnum):
+    """Why a face can't be judged. The value is the sentence for the log and the console."""
+
+    TOO_FAR = "the face is too small: come closer"
+    CUT_OFF = "the face is cut off: move to the middle of the picture"
+    TOO_DARK = "the face is too dark: more light is needed"
+    TOO_BRIGHT = "the face is too bright: step out of the glare"
+    BLURRED = "the face is blurred: hold still"
+    TURNED_AWAY = "the face is turned away: look at the camera"
+
+
+def advice(grey: Grey, face: Face) -> Advice | None:
     """What the person should change, or None for a usable face."""
     if face.eye_distance < LEAST_EYE_DISTANCE:
-        return "the face is too small: come closer"
+        return Advice.TOO_FAR
     if not face.within(grey.shape):
-        return "the face is cut off: move to the middle of the picture"
+        return Advice.CUT_OFF
     brightness, contrast, sharpness = measure(grey, face)
     if contrast < LEAST_CONTRAST and brightness < 128:
-        return "the face is too dark: more light is needed"
+        return Advice.TOO_DARK
     if contrast < LEAST_CONTRAST or brightness > 245:
-        return "the face is too bright: step out of the glare"
+        return Advice.TOO_BRIGHT
     if sharpness < LEAST_SHARPNESS:
-        return "the face is blurred: hold still"
+        return Advice.BLURRED
     if abs(turn(face)) > MOST_TURN:
-        return "the face is turned away: look at the camera"
+        return Advice.TURNED_AWAY
     return None
 
 
