@@ -46,11 +46,11 @@ def test_48_megapixels_are_shrunk(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Image size")
-@pytest.mark.parametrize("side", [11_000, 60_000])
+@pytest.mark.parametrize("side", [8_000, 11_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header(side):
     header = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0)
     png = b"\x89PNG\r\n\x1a\n\0\0\0\r" + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
-    with pytest.raises(InputError, match=r"huge\.png is larger than the limit of 120 megapixels"):
+    with pytest.raises(InputError, match=r"huge\.png is larger than the limit of (62|210) megapixels"):
         media.read_image(Upload("huge.png", io.BytesIO(png)))
 
 

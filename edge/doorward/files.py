@@ -75,10 +75,10 @@ Source = str | PathLike[str] | Upload
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[BinaryIO]:
+def opened(source: Source, max_bytes: int = MAX_BYTES) -> Iterator[BinaryIO]:
     """The bytes of a file that is neither empty nor past the size limit."""
     if isinstance(source, Upload):
-        _check_size(source, source.file.seek(0, 2))
+        _check_size(source, source.file.seek(0, 2), max_bytes)
         source.file.seek(0)
         yield source.file
         return
@@ -87,7 +87,7 @@ def opened(source: Source) -> Iterator[BinaryIO]:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise InputError(f"can't read {source}: it is not a file")
-        _check_size(source, status.st_size)
+        _check_size(source, status.st_size, max_bytes)
         file = path.open("rb")
     except (OSError, ValueError) as error:
         raise InputError(f"can't read {source}: {getattr(error, 'strerror', error)}") from error
@@ -95,11 +95,11 @@ def opened(source: Source) -> Iterator[BinaryIO]:
         yield file
 
 
-def _check_size(source: Source, size: int) -> None:
+def _check_size(source: Source, size: int, max_bytes: int) -> None:
     if size == 0:
         raise InputError(f"can't read {source}: the file is empty. Copy it again")
-    if size > MAX_BYTES:
-        raise InputError(f"{source} is larger than the limit of {MAX_BYTES // 10**6} MB. Use a smaller file")
+    if size > max_bytes:
+        raise InputError(f"{source} is larger than the limit of {max_bytes // 10**6} MB. Use a smaller file")
 
 
 def within(folder: Path, endings: Container[str]) -> list[Path]:
