@@ -1,14 +1,17 @@
 """The state folder: settings, store, key and the daemon's lock."""
 
+import fcntl
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from doorward import settings
 from doorward.errors import InputError, StoreError
 from doorward.settings import Settings
+from doorward.wiring import Wiring
 
 if TYPE_CHECKING:
     from doorward.bundle import Bundle
@@ -31,24 +34,30 @@ class Home:
         self.store_path = self.path / "store.db"
         # Tells a store that has vanished from one that never was.
         self.marker_path = self.path / "store.created"
+        self.wiring = Wiring(self.settings_path)
 
     def settings(self) -> Settings:
-        return settings.read(self.settings_path)
+        return self.wiring.applied(settings.read(self.settings_path))
 
     def change_settings(self, section: str, **values: Any) -> None:
         text = settings.text_of(self.settings_path) or settings.TEMPLATE.read_text()
         text = settings.changed(text, self.settings_path, section, values)
         self.write_private(self.settings_path.name, text.encode())
+        self.settings()  # so that new wiring is remembered
 
     def key_path(self, chosen: Settings) -> Path:
         return self.path / Path(chosen.store.key_file).expanduser()
 
-    def store(self) -> "Store":
-        """Open the store, on a connection of its own. Only a home that never had one gets a new one."""
-        from doorward.store import Store
+    def store(self, *, trial: bool = False) -> "Store":
+        """Open the store, on a connection of its own. Only a home that never had one gets a new one.
+
+        It is migrated first. A `trial` migrates only a copy in memory, and then can't be written to.
+        """
+        from doorward.store import Store, durable
         from doorward.store.cipher import Cipher
         from doorward.store.database import Database
 
+        durable.sweep(self.path)
         chosen = self.settings()
         key_path = self.key_path(chosen)
         if not os.path.lexists(self.marker_path):
@@ -58,7 +67,8 @@ class Home:
                 f"{self.store_path} is missing. Put it back, or restore a backup (doorward restore). "
                 f"To start again with nobody enrolled, delete {self.marker_path}"
             )
-        return Store(Database(self.store_path, Cipher(read_key(key_path))), chosen.log.max_events)
+        database = Database(self.store_path, Cipher(read_key(key_path)), trial=trial)
+        return Store(database, chosen.log.max_events)
 
     def bundle(self) -> "Bundle":
         """The active bundle. A new home takes a copy of the shipped one, and keeps it through upgrades."""
@@ -79,15 +89,15 @@ class Home:
     @contextmanager
     def daemon_lock(self) -> Iterator[None]:
         """Held by the one daemon of this home. The kernel releases it however the process ends."""
-        # The short wait outlasts a `daemon_running` call in another process.
-        with self._lock("daemon.lock", 0.3, f"doorward is already running on {self.path}. Stop it first"):
+        # The lock is on the folder, which needs no write. The wait outlasts a `daemon_running` elsewhere.
+        with self._lock(self.path, 0.3, f"doorward is already running on {self.path}. Stop it first"):
             yield
 
     def daemon_running(self) -> bool:
-        if not (self.path / "daemon.lock").exists():
+        if not self.path.is_dir():
             return False
         try:
-            with self._lock("daemon.lock", 0.1, ""):
+            with self._lock(self.path, 0.1, ""):
                 return False
         except InputError:
             return True
@@ -95,25 +105,26 @@ class Home:
     @contextmanager
     def starting(self) -> Iterator[None]:
         """Held while a store is created or restored."""
-        with self._lock("store.lock", STARTING_SECONDS, f"another command is setting up {self.path}"):
+        with self._lock(
+            self.path / "store.lock", STARTING_SECONDS, f"another command is setting up {self.path}"
+        ):
             yield
 
     @contextmanager
-    def _lock(self, name: str, seconds: float, refusal: str) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
+    def _lock(self, path: Path, seconds: float, refusal: str) -> Iterator[None]:
         self._make()
-        lock = FileLock(self.path / name, mode=0o600, thread_local=False)
-        try:
-            lock.acquire(timeout=seconds, poll_interval=0.02)
-        except Timeout:
-            raise InputError(refusal) from None
-        except OSError as error:
-            raise StoreError(f"can't use {self.path / name}: {error.strerror}") from error
-        try:
+        deadline = time.monotonic() + seconds
+        with ExitStack() as stack:
+            try:
+                descriptor = os.open(path, os.O_RDONLY | (0 if path.is_dir() else os.O_CREAT), 0o600)
+                stack.callback(os.close, descriptor)
+                while not _locked(descriptor):
+                    if time.monotonic() > deadline:
+                        raise InputError(refusal)
+                    time.sleep(0.02)
+            except OSError as error:
+                raise StoreError(f"can't use {path}: {error.strerror}") from error
             yield
-        finally:
-            lock.release()
 
     def _make(self) -> None:
         try:
@@ -138,6 +149,14 @@ class Home:
                 with durable.replacing(self.store_path) as draft:
                     Store.create(draft, read_key(key_path))
             durable.write(self.marker_path, b"")
+
+
+def _locked(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def read_key(path: Path) -> bytes:

@@ -172,12 +172,17 @@ def read_lock(path: Path) -> LockSettings:
 
 
 def changed(text: str, path: Path, section: str, values: dict[str, Any]) -> str:
-    """`text` with new values in one section, and its comments kept."""
+    """`text` with new values in one section, and its comments kept. A value of None takes its key out."""
     import tomlkit
 
     _load(text, path)
     document = tomlkit.parse(text)
-    document.setdefault(section, tomlkit.table()).update(values)
+    table = document.setdefault(section, tomlkit.table())
+    for key, value in values.items():
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = value
     result = tomlkit.dumps(document)
     parse(result, path)
     return result

@@ -18,6 +18,12 @@ def install(home: Home, bundle: Bundle, progress: Progress | None = None, by: st
     return _switch(home, bundle, f"bundle {bundle.id} installed", progress, by)
 
 
+def mend(home: Home, progress: Progress | None = None, by: str = "cli") -> int:
+    """Make damaged templates again from their stored samples. Returns how many were made."""
+    bundle = home.bundle()
+    return _switch(home, bundle, f"templates for bundle {bundle.id} mended", progress, by)
+
+
 def roll_back(home: Home, progress: Progress | None = None, by: str = "cli") -> int:
     """Switch to the bundle that was active before. Doing it twice goes forward again."""
     with home.store() as store:
@@ -39,7 +45,7 @@ def _switch(home: Home, bundle: Bundle, reason: str, progress: Progress | None, 
         if not len(faces) or not len(voices):
             raise CheckFailed(
                 f"bundle {bundle.id} finds no {'speech' if len(faces) else 'face'} in the stored samples of "
-                f"{name}, who would be locked out. Nothing was changed. Enrol them again with --replace first"
+                f"{name}, who would be locked out. Nothing was changed. Enrol them afresh first"
             )
         return Template(name, faces, voices)
 

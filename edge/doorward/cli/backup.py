@@ -27,4 +27,7 @@ def passphrase_from(file: Path | None, *, twice: bool) -> str:
 def command(file: Path, passphrase_file: Path | None, as_json: bool) -> None:
     """Write residents, log, models, key and settings to a new FILE, under a passphrase."""
     count = back_up(Home(), file, passphrase_from(passphrase_file, twice=True))
+    with Home().store() as store:
+        for fault in store.people.faults():
+            click.echo(f"Fault, in the backup too: {fault}", err=True)
     show(as_json, {"file": str(file), "residents": count}, f"Wrote {file}. Residents in it: {count}.")

@@ -46,18 +46,35 @@ def rollback(as_json: bool) -> None:
     _report(as_json, embedded=updates.roll_back(Home(), _progress))
 
 
+@command.command()
+@json_option
+def mend(as_json: bool) -> None:
+    """Make damaged templates again from the residents' stored samples."""
+    from doorward import updates
+
+    _report(as_json, embedded=updates.mend(Home(), _progress))
+
+
 @command.command("test")
 @json_option
 def run_self_test(as_json: bool) -> None:
-    """Self-test the active bundle, and check that every resident has a template for it."""
+    """Self-test the active bundle, and say if a resident has no sound template for it.
+
+    This never migrates the store, so the installer can try a release while an earlier one runs the door.
+    """
     from doorward.selftest import self_test
 
-    home = Home()
-    bundle = home.bundle()
-    self_test(bundle)
-    with home.store() as store:
-        store.people.templates(bundle.id)
+    with Home().store(trial=True) as store:
+        slots = store.bundles.slots()
+        bundle = store.bundles.open(slots[0]) if slots else Bundle.open()
+        self_test(bundle)
+        _warn(store.people.gallery(bundle.id).fault)
     show(as_json, {"bundle": bundle.id, "passed": True}, f"Bundle {bundle.id} passed its self-test.")
+
+
+def _warn(fault: str | None) -> None:
+    if fault:
+        click.echo(f"Fault: {fault}", err=True)
 
 
 def _progress(name: str) -> None:
@@ -69,6 +86,7 @@ def _report(as_json: bool, embedded: int | None = None) -> None:
     bundle = home.bundle()
     with home.store() as store:
         previous = next((slot.id for slot in store.bundles.slots()[1:]), None)
+        _warn(store.people.gallery(bundle.id).fault)
     size = sum(map(len, bundle.files.values()))
     is_shipped = key_of(bundle) == key_of(shipped)
     result = {

@@ -26,6 +26,9 @@ def command() -> None:
 def list_people(as_json: bool) -> None:
     """Show who is enrolled, and whether each may enter now."""
     _report(as_json, lambda people: people.all())
+    with Home().store() as store:
+        for resident in store.people.unreadable():
+            click.echo(f"Fault: {resident.fault}", err=True)
 
 
 @command.command("show")
@@ -98,6 +101,8 @@ def _report(as_json: bool, action: Callable[[People], Person | list[Person]]) ->
     people = result if isinstance(result, list) else [result]
     rows = [person.as_dict(clock.zone) | {"refusal": refusal(person, now)} for person in people]
     lines = [_describe(person, now, row["expires"]) for person, row in zip(people, rows, strict=True)]
+    if any(person.damaged for person in people):
+        lines.append("To make damaged templates again from the stored samples: doorward models mend")
     if now is None and any(person.schedule or person.expires is not None for person in people):
         lines.append("If the time is right, say so with: doorward clock confirm")
     text = "\n".join(lines) or "Nobody is enrolled. Add someone with: doorward enroll NAME"

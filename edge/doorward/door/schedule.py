@@ -14,7 +14,9 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 GROUPS = {"daily": "mon-sun", "weekdays": "mon-fri", "weekends": "sat-sun"}
 DAY = 24 * 60
 EXAMPLE = 'Write it like "mon-fri 08:00-18:00; sat,sun 22:00-02:00"'
-MAX_LENGTH = 1000
+MAX_WINDOWS = 250
+MAX_LENGTH = 10_000
+"""Room for that many windows in their stored form, which takes at most 33 characters each."""
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -47,7 +49,10 @@ class Schedule:
         parts = [part.strip() for part in re.split(r"[;\n]", tidy) if part.strip()]
         if not parts:
             raise InputError(f"the schedule is empty. {EXAMPLE}")
-        return cls(tuple(window for part in parts for window in _windows(part)))
+        windows = tuple(window for part in parts for window in _windows(part))
+        if len(windows) > MAX_WINDOWS:
+            raise InputError(f"the schedule has more than the limit of {MAX_WINDOWS} spans")
+        return cls(windows)
 
     def allows(self, local: datetime) -> bool:
         day, minute = local.weekday(), local.hour * 60 + local.minute
@@ -67,6 +72,8 @@ def refusal(person: "Person | None", now: datetime | None) -> str | None:
         return "no longer enrolled"
     if person.suspended:
         return "access is suspended"
+    if person.damaged:
+        return "their stored template is damaged"
     if person.expires is None and person.schedule is None:
         return None
     if now is None:

@@ -3,15 +3,16 @@
 from pathlib import Path
 from typing import Self
 
+from doorward.store import migrations
 from doorward.store.bundles import Bundles
 from doorward.store.cipher import Cipher
-from doorward.store.database import CHECKED_BEFORE_WRITING, Database
+from doorward.store.database import Database
 from doorward.store.log import Event, Log
-from doorward.store.people import People
-from doorward.store.records import Enrolment, Person
+from doorward.store.people import People, StaleRules
+from doorward.store.records import Enrolment, Person, Rules
 from doorward.store.roster import Roster
 
-__all__ = ["Enrolment", "Event", "Person", "Store"]
+__all__ = ["Enrolment", "Event", "Person", "Rules", "StaleRules", "Store"]
 
 
 class Secrets:
@@ -41,18 +42,21 @@ class Store:
     def create(path: Path, key: bytes) -> None:
         with Store(Database.create(path, Cipher(key)), max_events=1) as store:
             store.log.start()
+            migrations.run(store.database, migrations.known())
 
     def revision(self) -> int:
         """Changes when residents, their rules or the bundle do. Cheap enough to poll, and writes nothing."""
         return self.database.revision()
 
-    def verify_people(self) -> None:
-        """Check the whole file, and authenticate all that lets a resident in. Raises at the first fault."""
-        self.database.check((*CHECKED_BEFORE_WRITING, "samples"))
-        for person in self.people.all():
-            self.people.samples(person.name)
+    def verify_people(self) -> list[str]:
+        """Check the whole file, and authenticate all that lets a resident in.
+
+        Raises at a fault that concerns everyone. Returns those that concern one resident each.
+        """
+        self.database.check(tuple(self.database.tables()))
         for slot in self.bundles.slots()[:1]:
-            self.people.templates(self.bundles.open(slot).id)
+            self.bundles.open(slot)
+        return self.people.faults()
 
     def close(self) -> None:
         self.database.close()

@@ -17,18 +17,21 @@ from typing import Any, BinaryIO
 import msgspec
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
-from doorward import settings
+from doorward import settings, wiring
 from doorward.errors import CheckFailed, InputError, StoreError
 from doorward.home import Home, read_key, write_key
-from doorward.store import Store, durable
+from doorward.settings import LockSettings, Settings
+from doorward.store import Store, durable, migrations
 from doorward.store.cipher import KEY_BYTES, Cipher, Unreadable
-from doorward.store.database import FORMAT, Database
+from doorward.store.database import Database
 
 MAGIC = b"doorward backup 1\n"
 SALT_BYTES = 16
 MIN_PASSPHRASE = 10
 MAX_FRAME_BYTES = 256 * 2**20
-EVENTS_IN_FRAME = 1000
+ROWS_IN_FRAME = 1000
+FRAME_BYTES = 2**20
+LARGE_TABLES = ("samples", "templates", "bundles")
 
 
 class _Header(msgspec.Struct):
@@ -36,10 +39,11 @@ class _Header(msgspec.Struct):
     key: bytes
     settings: str
     files: dict[str, bytes]
+    migrations: list[str] = []
 
 
 def back_up(home: Home, path: Path, passphrase: str, by: str = "cli") -> int:
-    """Write a backup while the door runs. Returns how many residents it holds."""
+    """Write a backup while the door runs. Returns how many residents it holds, damaged ones included."""
     if len(passphrase) < MIN_PASSPHRASE:
         raise InputError(f"the passphrase needs at least {MIN_PASSPHRASE} characters")
     if os.path.lexists(path):
@@ -50,39 +54,48 @@ def back_up(home: Home, path: Path, passphrase: str, by: str = "cli") -> int:
     cipher = _cipher(passphrase, salt)
     with home.store() as store:
         store.verify_people()
-        with durable.replacing(path) as draft, draft.open("wb") as file:
-            file.write(MAGIC + salt)
+        _discard_drafts(path.parent)
+        with durable.replacing(path) as draft, durable.noted(draft, home.path), draft.open("wb") as file:
+            # The salt comes last. Until then, no passphrase opens what a killed backup leaves.
+            file.write(MAGIC + bytes(SALT_BYTES))
             frames = itertools.chain([_header(home, store)], _pages(store.database), [None])
             for number, frame in enumerate(frames):
                 sealed = cipher.seal(msgspec.msgpack.encode(frame), f"frame {number}")
                 file.write(len(sealed).to_bytes(4) + sealed)
+            file.flush()
+            durable.sync(draft)
+            os.pwrite(file.fileno(), salt, len(MAGIC))
         with suppress(StoreError):  # a full or failing card is just when a backup is wanted
             store.log.append("backup", None, "a backup was written", {"by": by})
-        return len(store.people.all())
+        return len(store.people.all()) + len(store.people.unreadable())
 
 
 def restore(
     home: Home, path: Path, passphrase: str, *, set_aside: bool = False, key_file: Path | None = None
 ) -> Path | None:
-    """Make `home` what the backup holds. Returns the folder that now holds what was there before, if any."""
+    """Make `home` what the backup holds, but for its wiring. Returns the folder of what was there before."""
     try:
         with path.open("rb") as file, home.daemon_lock():
+            durable.sweep(home.path)
             _require_vacant(home, set_aside)
             frames = _frames(file, path, passphrase)
             header = msgspec.convert(next(frames), _Header)
-            if header.store_format != FORMAT:
-                raise InputError(f"{path} holds store format {header.store_format}. Upgrade doorward")
-            text = header.settings
+            known = {migration.name: migration for migration in migrations.known()}
+            if header.store_format > migrations.newest_format() or set(header.migrations) - set(known):
+                raise InputError(f"{path} was written by a later release. Upgrade doorward")
+            text, offered = _rewired(home, header.settings, path)
             if key_file:
                 text = settings.changed(text, path, "store", {"key_file": str(key_file.absolute())})
-            key_path = home.key_path(settings.parse(text, path))
+            chosen = settings.parse(text, path)
+            key_path = home.key_path(chosen)
             _require_key_place(home, key_path, header.key)
-            files = {home.path / name: content for name, content in header.files.items()}
+            files = {_confined(home, name, chosen, path): content for name, content in header.files.items()}
             files[home.settings_path] = text.encode()
             with home.starting(), durable.replacing(home.store_path) as draft:
-                _fill(draft, header.key, frames)
+                _fill(draft, header.key, [known[name] for name in header.migrations], frames)
                 # With the marker down first, a restore that is cut short never looks like a new home.
                 durable.write(home.marker_path, b"")
+                home.wiring.offer(offered)
                 aside = _move_aside(home, [*files, key_path])
                 for target, content in files.items():
                     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -92,6 +105,56 @@ def restore(
             return aside
     except OSError as error:
         raise InputError(f"can't restore from {path}: {error.filename}: {error.strerror}") from error
+
+
+def _rewired(home: Home, text: str, path: Path) -> tuple[str, LockSettings | None]:
+    """A backup's settings with this device's wiring, and the backup's wiring if the device has no lock."""
+    theirs = settings.parse(text, path).lock
+    try:
+        ours = home.settings().lock
+    except InputError:
+        ours, remembered = LockSettings(), home.wiring.remembered()
+        with suppress(InputError):
+            ours = home.wiring.current()
+        if remembered and (remembered.pin, remembered.unlock_level) == (ours.pin, ours.unlock_level):
+            ours = remembered
+    if ours.pin is not None:
+        home.wiring.remember(ours)
+    kept = ours.__struct_fields__ if ours.pin is not None else wiring.PINS
+    values = {key: getattr(ours, key) for key in kept if getattr(ours, key) != getattr(theirs, key)}
+    offered = theirs if ours.pin is None and wiring.pins_of(theirs) else None
+    return settings.changed(text, path, "lock", values) if values else text, offered
+
+
+def _confined(home: Home, name: str, chosen: Settings, path: Path) -> Path:
+    """Where a file of the backup goes. It must lie in the home, and be none of the home's own."""
+    target = home.path / name
+    own = (
+        home.store_path,
+        Path(f"{home.store_path}-journal"),
+        home.marker_path,
+        home.key_path(chosen),
+        home.wiring.remembered_path,
+        home.wiring.restored_path,
+    )
+    if (
+        "\0" in name
+        or not _inside(home, target)
+        or target.is_dir()
+        or target.resolve() in map(Path.resolve, own)
+    ):
+        raise InputError(
+            f"can't restore from {path}: its file {name!r} has no place in the home. Nothing was changed"
+        )
+    return home.path / target.resolve().relative_to(home.path.resolve())
+
+
+def _discard_drafts(folder: Path) -> None:
+    """Delete what killed backups left there. The folder is the user's, so each file is checked first."""
+    for draft in folder.glob(durable.DRAFT):
+        with suppress(OSError), draft.open("rb") as file:
+            if file.read(len(MAGIC)) == MAGIC:
+                durable.discard(draft)
 
 
 def _cipher(passphrase: str, salt: bytes) -> Cipher:
@@ -109,7 +172,8 @@ def _header(home: Home, store: Store) -> _Header:
         for path in named
         if _inside(home, path) and path.is_file()
     }
-    return _Header(FORMAT, store.database.cipher.key, settings.text_of(home.settings_path), files)
+    database, text = store.database, settings.text_of(home.settings_path)
+    return _Header(database.format(), database.cipher.key, text, files, migrations.applied(database))
 
 
 def _pages(database: Database) -> Iterator[tuple[str, list[Any]]]:
@@ -117,13 +181,22 @@ def _pages(database: Database) -> Iterator[tuple[str, list[Any]]]:
     with database.reading():
         revision = database.revision()
         small = {
-            t: database.run(f"SELECT * FROM {t}") for t in ("revision", "vault", "people", "sqlite_sequence")
+            table: database.run(f'SELECT * FROM "{table}"')
+            for table in database.tables()
+            if table not in (*LARGE_TABLES, migrations.LEDGER)
         }
-        events = database.run("SELECT * FROM events")
-    yield from small.items()
-    for start in range(0, len(events), EVENTS_IN_FRAME):
-        yield "events", events[start : start + EVENTS_IN_FRAME]
-    for table in ("samples", "templates", "bundles"):
+    # Inserting rows moves the counters of AUTOINCREMENT, so those follow the rest.
+    for table in sorted(small, key=lambda table: table == "sqlite_sequence"):
+        page: list[Any] = []
+        size = 0
+        for row in small[table]:
+            page.append(row)
+            size += sum(len(value) for value in row if isinstance(value, bytes | str))
+            if size > FRAME_BYTES or len(page) == ROWS_IN_FRAME:
+                yield table, page
+                page, size = [], 0
+        yield table, page
+    for table in LARGE_TABLES:
         for (row,) in database.run(f"SELECT rowid FROM {table}"):
             yield table, database.run(f"SELECT * FROM {table} WHERE rowid = ?", row)
     if database.revision() != revision:
@@ -146,17 +219,22 @@ def _frames(file: BinaryIO, path: Path, passphrase: str) -> Iterator[Any]:
         yield frame
 
 
-def _fill(path: Path, key: bytes, pages: Iterator[Any]) -> None:
+def _fill(path: Path, key: bytes, had: list[migrations.Migration], pages: Iterator[Any]) -> None:
+    """Lay out the store as it was when the backup was written, fill it, and then bring it up to date."""
     with closing(Database.create(path, Cipher(key))) as database, database.writing():
-        emptied = set()
+        Store(database, max_events=1).log.start()
+        migrations.run(database, had)
+        tables, emptied = database.tables(), set()
         for table, rows in pages:
-            if not database.value("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?", table):
+            if table not in tables:
                 raise InputError("the backup holds a table that this doorward doesn't know. Upgrade doorward")
             if table not in emptied:
-                database.run(f"DELETE FROM {table}")
+                database.run(f'DELETE FROM "{table}"')
                 emptied.add(table)
             for row in rows:
-                database.run(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", *row)
+                marks = ",".join("?" * len(row))
+                database.run(f'INSERT INTO "{table}" VALUES ({marks})', *row)
+        migrations.run(database, migrations.pending(database))
         store = Store(database, max_events=2**62)
         store.verify_people()
         store.log.append("backup", None, "restored from a backup", {"by": "cli"})
@@ -167,7 +245,7 @@ def _require_vacant(home: Home, set_aside: bool) -> None:
         return
     try:
         with home.store() as store:
-            if not store.people.all():
+            if not store.people.all() and not store.people.unreadable():
                 return
         found = "has residents"
     except (StoreError, InputError):

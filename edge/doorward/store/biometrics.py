@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from doorward.arrays import Floats, Grey
-from doorward.errors import StoreError
 from doorward.identity.gallery import Template
+from doorward.store.cipher import Unreadable
 from doorward.store.database import Database
 from doorward.store.records import pack, unpack
 from doorward.store.roster import Entry
@@ -22,9 +22,13 @@ class Biometrics:
         sealed = entry.cipher.seal(content, f"samples {entry.person.id}")
         self._db.run("REPLACE INTO samples VALUES (?, ?)", entry.person.id, sealed)
 
-    def samples(self, entry: Entry) -> tuple[list[Grey], list[Floats]]:
-        sealed = self._db.value("SELECT record FROM samples WHERE person = ?", entry.person.id)
-        portraits, clips = unpack(entry.cipher.unseal(sealed, f"samples {entry.person.id}"))
+    def samples(self, entry: Entry) -> tuple[list[Grey], list[Floats]] | None:
+        """None if they are damaged."""
+        sealed = self._db.value("SELECT CAST(record AS BLOB) FROM samples WHERE person = ?", entry.person.id)
+        try:
+            portraits, clips = unpack(entry.cipher.unseal(sealed, f"samples {entry.person.id}"))
+        except Unreadable:
+            return None
         return portraits, [clip.astype(np.float32) for clip in clips]
 
     def save_template(self, entry: Entry, bundle_id: str, faces: Floats, voices: Floats) -> None:
@@ -32,24 +36,20 @@ class Biometrics:
         sealed = entry.cipher.seal(content, f"template {entry.person.id} {bundle_id}")
         self._db.run("REPLACE INTO templates VALUES (?, ?, ?)", entry.person.id, bundle_id, sealed)
 
-    def templates(self, entries: Sequence[Entry], bundle_id: str) -> list[Template]:
-        sealed = dict(self._db.run("SELECT person, record FROM templates WHERE bundle = ?", bundle_id))
-        templates = []
-        for entry in entries:
-            person = entry.person
-            if person.id not in sealed:
-                raise StoreError(
-                    f"{person.name} has no template for bundle {bundle_id}. "
-                    "Make it the active bundle with: doorward models install"
-                )
-            [(faces, voices)] = unpack(
-                entry.cipher.unseal(sealed[person.id], f"template {person.id} {bundle_id}")
-            )
-            templates.append(Template(person.name, faces, voices))
-        return templates
+    def template(self, entry: Entry, bundle_id: str) -> Template | None:
+        """None if it is missing or damaged."""
+        number = entry.person.id
+        sealed = self._db.value(
+            "SELECT CAST(record AS BLOB) FROM templates WHERE person = ? AND bundle = ?", number, bundle_id
+        )
+        try:
+            [(faces, voices)] = unpack(entry.cipher.unseal(sealed, f"template {number} {bundle_id}"))
+        except Unreadable:
+            return None
+        return Template(entry.person.name, faces, voices)
 
     def embedded(self, bundle_id: str) -> set[int]:
-        """The ids of those who have a template for this bundle."""
+        """The ids of those who have a template for this bundle, sound or not."""
         return {row[0] for row in self._db.run("SELECT person FROM templates WHERE bundle = ?", bundle_id)}
 
     def keep_only(self, first_bundle_id: str, second_bundle_id: str) -> None:

@@ -13,12 +13,12 @@ import msgspec
 from doorward import bundle as bundles
 from doorward.arrays import Floats, Grey
 from doorward.bundle import Bundle
-from doorward.errors import BundleError
+from doorward.errors import BundleError, CheckFailed
 from doorward.identity.gallery import Template
 from doorward.store.biometrics import Biometrics
 from doorward.store.database import Database
 from doorward.store.log import Log
-from doorward.store.roster import Roster
+from doorward.store.roster import Entry, Roster
 
 SLOTS = "bundle slots"
 
@@ -75,16 +75,20 @@ class Bundles:
                 self._activate(bundle)
 
     def switch(self, bundle: Bundle, embed: Embed, *, reason: str, by: str) -> int:
-        """Embed everyone who has no template for `bundle`, then make it active. Returns how many that was.
+        """Embed everyone without a sound template for `bundle`, then make it active. Returns how many.
 
         Embedding is slow, so it runs while the door and enrolments go on. Whoever was enrolled meanwhile is
         caught by another round.
         """
         made: dict[bytes, Template] = {}  # by each person's key, which changes with their samples
+        lost: set[bytes] = set()
         while True:
             with self._db.writing():
-                done = self._biometrics.embedded(bundle.id)
-                lacking = [entry for entry in self._roster.all() if entry.person.id not in done]
+                lacking = [
+                    entry
+                    for entry in self._roster.all()
+                    if entry.key not in lost and not self._biometrics.template(entry, bundle.id)
+                ]
                 if all(entry.key in made for entry in lacking):
                     for entry in lacking:
                         template = made[entry.key]
@@ -99,7 +103,19 @@ class Bundles:
                     if entry.key in made or not current or current.key != entry.key:
                         continue
                     samples = self._biometrics.samples(entry)
-                made[entry.key] = embed(entry.person.name, *samples)
+                if samples:
+                    made[entry.key] = embed(entry.person.name, *samples)
+                else:
+                    self._require_out(entry)
+                    lost.add(entry.key)
+
+    def _require_out(self, entry: Entry) -> None:
+        """Someone whose samples are damaged is left behind only if they are out already."""
+        if self._biometrics.template(entry, self.active_id() or ""):
+            raise CheckFailed(
+                f"the stored samples of {entry.person.name} are damaged, so new models would lock them out. "
+                "Nothing was changed. Enrol them afresh first"
+            )
 
     def _activate(self, bundle: Bundle) -> None:
         new = Slot(key_of(bundle), bundle.id)

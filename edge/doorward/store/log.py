@@ -62,13 +62,14 @@ class Log:
             ends = self._ends()
             entry = self._roster.find(person) if person else None
             row = (ends.last + 1, time.time(), kind, entry.person.id if entry else None)
-            body = _encode(_Body(ends.tag, reason, dict(details or {})))
+            body = _encode(_Body(ends.tag, _storable(reason), _storable(dict(details or {}))))
+            written = _decode(body)  # what can't be read back is never stored
             sealed = db.cipher.seal(body, _place(*row))
             db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", *row, sealed)
             first = max(ends.first, row[0] - self._max_events + 1)
             db.run("DELETE FROM events WHERE id < ?", first)
             db.put(ENDS, _encode(Ends(first, row[0], sealed[-TAG_BYTES:])))
-        return Event(*row[:3], entry.person.name if entry else None, reason, _decode(body).details)
+        return Event(*row[:3], entry.person.name if entry else None, reason, written.details)
 
     def query(
         self,
@@ -136,7 +137,9 @@ class Log:
         if number is None:
             return None
         entry = self._roster.numbered(number)
-        return entry.person.name if entry else f"(removed resident {number})"
+        if entry:
+            return entry.person.name
+        return f"({'damaged' if number in self._roster.unreadable() else 'removed'} resident {number})"
 
     def _body(self, row: Any) -> _Body | None:
         try:
@@ -148,6 +151,15 @@ class Log:
         if body := self._body(row):
             return Event(row[0], row[1], row[2], person, body.reason, body.details)
         return Event(row[0], 0.0, "damaged", None, "this event was altered on disk", {})
+
+
+def _storable(value: Any) -> Any:
+    """A file name or a device's message can hold bytes that are not text. Those are written as escapes."""
+    if isinstance(value, str):
+        return value.encode(errors="backslashreplace").decode()
+    if isinstance(value, dict):
+        return {_storable(str(key)): _storable(item) for key, item in value.items()}
+    return [_storable(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _place(number: int, seconds: float, kind: str, person: int | None) -> str:

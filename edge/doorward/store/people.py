@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any, Literal
 
 import numpy as np
@@ -11,15 +11,24 @@ from msgspec.structs import replace
 from doorward import names
 from doorward.arrays import Floats, Grey
 from doorward.door.schedule import Schedule
-from doorward.errors import InputError
+from doorward.errors import InputError, NameTaken, StoreError
 from doorward.identity.gallery import Template
 from doorward.store.biometrics import Biometrics
 from doorward.store.bundles import Bundles
 from doorward.store.cipher import new_key
 from doorward.store.database import Database
+from doorward.store.gallery import Damaged, Gallery
 from doorward.store.log import Log
-from doorward.store.records import Enrolment, Person, iso
+from doorward.store.records import Enrolment, Person, Rules, iso, showable
 from doorward.store.roster import Entry, Roster
+
+
+class StaleRules(InputError):
+    """A resident's rules were changed after the caller had read them."""
+
+    def __init__(self, name: str, seen: Rules, current: Rules) -> None:
+        super().__init__(f"the access of {name} was changed meanwhile. Nothing was saved")
+        self.seen, self.current = seen, current
 
 
 class People:
@@ -28,23 +37,68 @@ class People:
         self._roster, self._biometrics = Roster(database), Biometrics(database)
 
     def find(self, name: str) -> Person | None:
-        entry = self._roster.find(name)
-        return entry.person if entry else None
+        with self._db.reading():
+            entry = self._roster.find(name)
+            return self._examined(entry) if entry else None
 
     def get(self, name: str) -> Person:
-        return self._entry(name).person
+        with self._db.reading():
+            return self._examined(self._entry(name))
 
     def all(self) -> list[Person]:
-        return sorted((entry.person for entry in self._roster.all()), key=lambda p: names.key(p.name))
+        with self._db.reading():
+            return sorted(map(self._examined, self._roster.all()), key=lambda p: names.key(p.name))
+
+    def gallery(self, bundle_id: str) -> Gallery:
+        """Everyone, suspended or not: a barred resident is to be recognised and refused."""
+        templates, damaged = [], []
+        with self._db.reading():
+            entries = self._roster.all()
+            if entries and self._bundles.active_id() != bundle_id:
+                self._require_embedded(entries, bundle_id)
+            for entry in entries:
+                if template := self._biometrics.template(entry, bundle_id):
+                    templates.append(template)
+                else:
+                    name, samples = entry.person.name, self._biometrics.samples(entry)
+                    mend = "Run: doorward models mend" if samples else "Enrol them afresh"
+                    damaged.append(
+                        Damaged(name, f"{name} is kept out: their template is damaged. {mend}", samples)
+                    )
+            return Gallery(templates, damaged + self.unreadable())
 
     def templates(self, bundle_id: str) -> list[Template]:
-        """Everyone's, suspended or not: a barred resident is to be recognised and refused."""
-        with self._db.reading():
-            return self._biometrics.templates(self._roster.all(), bundle_id)
+        """The sound ones. To decide who may enter, use `gallery`."""
+        return self.gallery(bundle_id).templates
+
+    def unreadable(self) -> list[Damaged]:
+        """Residents whose own record is damaged. Their names were in it, so they go by their numbers."""
+        return [
+            Damaged(
+                name,
+                f"{name} is kept out: their record is damaged. "
+                f'Run: doorward people remove "{name}", and enrol them again',
+            )
+            for name in map(_by_number, self._roster.unreadable())
+        ]
+
+    def faults(self) -> list[str]:
+        """Authenticate every resident's data, and say whose is damaged."""
+        active = self._bundles.active_id()
+        damaged = self.gallery(active).damaged if active else self.unreadable()
+        faults = {resident.name: resident.fault for resident in damaged}
+        for number in [entry.person.id for entry in self._roster.all()]:
+            with self._db.reading():
+                if (entry := self._roster.numbered(number)) and not self._biometrics.samples(entry):
+                    faults.setdefault(entry.person.name, _samples_damaged(entry))
+        return list(faults.values())
 
     def samples(self, name: str) -> tuple[list[Grey], list[Floats]]:
         with self._db.reading():
-            return self._biometrics.samples(self._entry(name))
+            entry = self._entry(name)
+            if samples := self._biometrics.samples(entry):
+                return samples
+        raise StoreError(_samples_damaged(entry))
 
     def add(
         self,
@@ -63,24 +117,27 @@ class People:
         `check` sees everyone else's templates, and may raise. No other enrolment can come between.
         """
         name = names.clean(name)
+        consent = consent.encode(errors="backslashreplace").decode()
         with self._db.writing():
             if (active := self._bundles.active_id()) not in (None, enrolment.bundle_id):
                 raise InputError(f"the models changed to bundle {active} meanwhile. Enrol {name} again")
-            old = self._roster.find(name)
+            # A damaged record may have held a suspension, so it is never overwritten.
+            old = None if self._roster.number_of(name) is None else self._entry(name)
             if old and mode == "new":
-                raise InputError(f"{old.person.name} is already enrolled. Use --add or --replace")
-            if check:
-                others = [entry for entry in self._roster.all() if entry != old]
-                check(self._biometrics.templates(others, enrolment.bundle_id))
+                raise NameTaken(f"{old.person.name} is already enrolled")
             if old and mode == "add":
                 enrolment = self._joined(old, enrolment)
+            if check:
+                others = [entry for entry in self._roster.all() if entry != old]
+                found = (self._biometrics.template(entry, enrolment.bundle_id) for entry in others)
+                check([template for template in found if template])
             person = old.person if old else Person(self._roster.next_id(), name, 0)
             person = replace(
                 person,
                 enrolled=time.time(),
                 consent=consent or person.consent,
                 schedule=_normal(schedule) or person.schedule,
-                expires=expires.timestamp() if expires else person.expires,
+                expires=showable(expires.timestamp()) if expires else person.expires,
                 faces=len(enrolment.faces),
                 voices=len(enrolment.voices),
             )
@@ -95,11 +152,15 @@ class People:
 
     def remove(self, name: str, by: str = "cli") -> Person:
         with self._db.writing():
-            entry = self._entry(name)
-            self._audit("removed", entry.person, "removed, and their data erased", by)
-            self._biometrics.erase(entry)
-            self._roster.erase(entry.person.id)
-        return entry.person
+            lost = [
+                n
+                for n in self._roster.unreadable()
+                if name == _by_number(n) or n == self._roster.number_of(name)
+            ]
+            person = Person(lost[0], name, 0, damaged=True) if lost else self._entry(name).person
+            self._audit("removed", person, "removed, and their data erased", by)
+            self._roster.erase(person.id)
+        return person
 
     def suspend(self, name: str, by: str = "cli") -> Person:
         return self._change(name, "suspended", by, suspended=True)
@@ -112,10 +173,23 @@ class People:
         return self._change(name, f"may enter {schedule or 'at any time'}", by, schedule=schedule)
 
     def set_expiry(self, name: str, expires: datetime | None, by: str = "cli") -> Person:
-        if expires is None:
-            return self._change(name, "access never ends", by, expires=None)
-        seconds = expires.timestamp()
-        return self._change(name, f"access ends at {iso(seconds, expires.tzinfo)}", by, expires=seconds)
+        return self._expire(
+            name, expires.timestamp() if expires else None, expires.tzinfo if expires else None, by
+        )
+
+    def set_rules(
+        self, name: str, seen: Rules, wanted: Rules, by: str = "cli", zone: tzinfo | None = None
+    ) -> Person:
+        """Replace the rules that the caller has `seen`, or raise `StaleRules` if they are no longer those."""
+        with self._db.writing():
+            person = self.get(name)
+            if person.rules != seen:
+                raise StaleRules(person.name, seen, person.rules)
+            if _normal(wanted.schedule) != person.schedule:
+                person = self.set_schedule(name, wanted.schedule, by)
+            if wanted.expires != person.expires:
+                person = self._expire(name, wanted.expires, zone, by)
+        return person
 
     def clear_prompts(self, name: str, by: str = "cli") -> Person:
         return self._change(name, "delay after failed prompts cleared", by, prompts=0)
@@ -130,11 +204,38 @@ class People:
     def _entry(self, name: str) -> Entry:
         if entry := self._roster.find(name):
             return entry
+        if (number := self._roster.number_of(name)) is not None:
+            raise StoreError(
+                f'the record of {name} is damaged. Run: doorward people remove "{_by_number(number)}", '
+                "and enrol them again"
+            )
         raise InputError(f"nobody named {name!r} is enrolled. See: doorward people list")
 
+    def _examined(self, entry: Entry) -> Person:
+        active = self._bundles.active_id()
+        return replace(
+            entry.person, damaged=active is not None and not self._biometrics.template(entry, active)
+        )
+
+    def _require_embedded(self, entries: list[Entry], bundle_id: str) -> None:
+        embedded = self._biometrics.embedded(bundle_id)
+        for entry in entries:
+            if entry.person.id not in embedded:
+                raise StoreError(
+                    f"{entry.person.name} has no template for bundle {bundle_id}. "
+                    "Make it the active bundle with: doorward models install"
+                )
+
+    def _expire(self, name: str, seconds: float | None, zone: tzinfo | None, by: str) -> Person:
+        if seconds is None:
+            return self._change(name, "access never ends", by, expires=None)
+        return self._change(name, f"access ends at {iso(seconds, zone)}", by, expires=showable(seconds))
+
     def _joined(self, old: Entry, new: Enrolment) -> Enrolment:
-        portraits, clips = self._biometrics.samples(old)
-        [template] = self._biometrics.templates([old], new.bundle_id)
+        samples, template = self._biometrics.samples(old), self._biometrics.template(old, new.bundle_id)
+        if not samples or not template:
+            raise InputError(f"the stored data of {old.person.name} is damaged. Enrol them afresh")
+        portraits, clips = samples
         return Enrolment(
             new.bundle_id,
             np.concatenate([template.faces, new.faces]),
@@ -146,14 +247,22 @@ class People:
     def _change(self, name: str, reason: str, by: str, **changes: Any) -> Person:
         with self._db.writing():
             entry = self._entry(name)
-            person = replace(entry.person, **changes)
-            self._roster.save(replace(entry, person=person))
-            self._audit("access", person, reason, by)
-        return person
+            entry = replace(entry, person=replace(entry.person, **changes))
+            self._roster.save(entry)
+            self._audit("access", entry.person, reason, by)
+            return self._examined(entry)
 
     def _audit(self, kind: str, person: Person, reason: str, by: str) -> None:
         self._log.append(kind, person.name, reason, {"by": by})
         self._db.revise()
+
+
+def _by_number(number: int) -> str:
+    return f"resident {number}"
+
+
+def _samples_damaged(entry: Entry) -> str:
+    return f"the stored samples of {entry.person.name} are damaged. Enrol them afresh"
 
 
 def _normal(schedule: str | None) -> str | None:

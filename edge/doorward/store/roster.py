@@ -3,7 +3,7 @@
 import msgspec
 
 from doorward import names
-from doorward.store.cipher import Cipher
+from doorward.store.cipher import Cipher, Unreadable
 from doorward.store.database import Database
 from doorward.store.records import Person
 
@@ -20,6 +20,7 @@ class Entry(msgspec.Struct, frozen=True):
 
 
 _decode = msgspec.msgpack.Decoder(Entry).decode
+_ROWS = "SELECT id, CAST(name AS BLOB), CAST(record AS BLOB) FROM people"
 
 
 class Roster:
@@ -27,15 +28,22 @@ class Roster:
         self._db = database
 
     def find(self, name: str) -> Entry | None:
-        rows = self._db.run("SELECT id, name, record FROM people WHERE name = ?", self._blind(name))
-        return self._open(*rows[0]) if rows else None
+        """None also stands for a resident whose record is damaged: nothing is known of them."""
+        return next(iter(self._readable("WHERE name = ?", self._blind(name))), None)
 
     def numbered(self, number: int) -> Entry | None:
-        rows = self._db.run("SELECT id, name, record FROM people WHERE id = ?", number)
-        return self._open(*rows[0]) if rows else None
+        return next(iter(self._readable("WHERE id = ?", number)), None)
 
     def all(self) -> list[Entry]:
-        return [self._open(*row) for row in self._db.run("SELECT id, name, record FROM people")]
+        return self._readable()
+
+    def unreadable(self) -> list[int]:
+        """The numbers of the residents whose records are damaged."""
+        return [row[0] for row in self._db.run(_ROWS) if self._open(*row) is None]
+
+    def number_of(self, name: str) -> int | None:
+        """The number that is filed under this name, even if its record is damaged."""
+        return self._db.value("SELECT id FROM people WHERE name = ?", self._blind(name))
 
     def next_id(self) -> int:
         return (self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'people'") or 0) + 1
@@ -46,17 +54,29 @@ class Roster:
         self._db.run("REPLACE INTO people VALUES (?, ?, ?)", number, name, sealed)
 
     def erase(self, number: int) -> None:
-        """Rewrite the table. Deleting one row would leave the copies that page splits made of it."""
+        """Erase a resident from every table but the log.
+
+        This table is rewritten: deleting one row would leave the copies that page splits made of their key.
+        """
+        for table in self._db.tables():
+            if table != "events" and "person" in self._db.columns(table):
+                self._db.run(f'DELETE FROM "{table}" WHERE person = ?', number)
         others = self._db.run("SELECT * FROM people WHERE id != ?", number)
         self._db.run("DELETE FROM people")
         for row in others:
-            self._db.run("INSERT INTO people VALUES (?, ?, ?)", *row)
+            self._db.run(f"INSERT INTO people VALUES ({','.join('?' * len(row))})", *row)
 
     def _blind(self, name: str) -> bytes:
         return self._db.cipher.blind(names.key(name))
 
-    def _open(self, number: int, name: bytes, sealed: bytes) -> Entry:
-        return _decode(self._db.cipher.unseal(sealed, _place(number, name)))
+    def _readable(self, where: str = "", *parameters: object) -> list[Entry]:
+        return [entry for row in self._db.run(f"{_ROWS} {where}", *parameters) if (entry := self._open(*row))]
+
+    def _open(self, number: int, name: bytes, sealed: bytes) -> Entry | None:
+        try:
+            return _decode(self._db.cipher.unseal(sealed, _place(number, name)))
+        except Unreadable:
+            return None
 
 
 def _place(number: int, name: bytes) -> str:

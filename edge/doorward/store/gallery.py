@@ -1,0 +1,26 @@
+"""The residents' templates for one bundle, and who is out because their data is damaged."""
+
+from dataclasses import dataclass
+
+from doorward.arrays import Floats, Grey
+from doorward.identity.gallery import Template
+
+
+@dataclass(frozen=True)
+class Damaged:
+    """A resident who is kept out. `samples` are their portraits and clips, if those are still intact."""
+
+    name: str
+    fault: str
+    samples: tuple[list[Grey], list[Floats]] | None = None
+
+
+@dataclass(frozen=True)
+class Gallery:
+    templates: list[Template]
+    damaged: list[Damaged]
+
+    @property
+    def fault(self) -> str | None:
+        """Who is out, and how to mend it."""
+        return ". ".join(resident.fault for resident in self.damaged) or None
