@@ -76,3 +76,12 @@ def test_names_that_would_garble_a_terminal_are_refused(name):
 
 def test_one_resident_has_one_key():
     assert names.key("Zoe\u0308  o'brien") == names.key("ZOË O'Brien") != names.key("Zoe O'Brien")
+
+
+@pytest.mark.parametrize(
+    "text", ["a\n" + "1\n" * 250_000, "a" + ",b" * 4000 + "\n" + "1\n" * 600], ids=["long", "wide"]
+)
+def test_a_table_that_would_fill_the_memory_is_refused(text, tmp_path):
+    (tmp_path / "big.csv").write_text(text)
+    with pytest.raises(InputError, match="limit of 250,000 lines or 2,000,000 cells"):
+        tables.read_table(tmp_path / "big.csv", ["a"])

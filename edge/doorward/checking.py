@@ -1,7 +1,7 @@
 """One decision from files, by the door's own rule. Nothing here can move the lock, and nothing is logged."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from doorward.door.parts import Models
 from doorward.errors import InputError
 from doorward.files import Source
 from doorward.identity.matcher import Matcher
+from doorward.media import check_duration
 from doorward.sampling import Given
 from doorward.speech.utterance import Utterance
 from doorward.vision.detect import central
@@ -51,9 +52,10 @@ class Seen:
 def hear(models: Models, voice: Given) -> Utterance:
     label = "the recording" if isinstance(voice, np.ndarray) else str(voice)
     utterance = models.listener.hear(sampling.sound(label, voice))
+    models.listener.reset()  # its buffers for a long recording would stay while the pictures are decoded
     if utterance.embedding is None:
         raise sampling.no_speech(label)
-    return utterance
+    return replace(utterance, samples=utterance.samples.copy())
 
 
 def see_photos(models: Models, photos: Given | Sequence[Given]) -> Seen:
@@ -77,6 +79,7 @@ def see_photos(models: Models, photos: Given | Sequence[Given]) -> Seen:
 
 def see_video(models: Models, source: Source, speech: Utterance) -> Seen:
     """Follows the face that is nearest when the speech begins, for as long as it lasts."""
+    check_duration(f"the sound for {source}", speech.end - MARGIN_SECONDS, video.MAX_SECONDS)
     seen, watcher, first, looked = Seen(), Watcher(models.finder), np.inf, -np.inf
     followed: Track | None = None
     for time, grey in video.read_frames(source):

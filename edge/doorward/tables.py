@@ -3,11 +3,15 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import TextIO
 
 from doorward.errors import InputError
 from doorward.files import Source, opened
 
+MAX_BYTES = 20_000_000
+BYTES_PER_LINE, BYTES_PER_CELL = 80, 10
+"""A table may have one line, and one cell, for so many bytes of its limit, since rows swell in memory."""
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 20
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -16,26 +20,35 @@ FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 class Row(dict[str, str]):
     """Cells by lower-case column name. `line` is the row's line in its file, for messages."""
 
+    __slots__ = ("line",)
     line: int
 
 
-def read_text(source: Source) -> str:
+def read_text(source: Source, max_bytes: int = MAX_BYTES) -> str:
     """Decode any of the encodings in Notepad's Save dialog."""
     from charset_normalizer import from_bytes
 
-    with opened(source) as file:
+    with opened(source, max_bytes) as file:
         readings = from_bytes(file.read(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100)
     if not readings:
         raise InputError(f"can't read {source}: it is not text. Save it as UTF-8 (in Excel: CSV UTF-8)")
     return str(min(readings, key=lambda reading: reading.encoding == "cp1252"))  # valid UTF-8 is UTF-8
 
 
-def read_table(source: Source, required: Sequence[str]) -> list[Row]:
+def read_table(source: Source, required: Sequence[str], max_bytes: int = MAX_BYTES) -> list[Row]:
     """The rows under the first line that names every `required` column, with cells stripped."""
-    lines = io.StringIO(read_text(source), newline=None).readlines()
+    max_lines, max_cells = max_bytes // BYTES_PER_LINE, max_bytes // BYTES_PER_CELL
+    lines = list(islice(io.StringIO(read_text(source, max_bytes), newline=None), max_lines + 1))
     start, delimiter, header = _find_header(source, lines, required)
     while not header[-1]:  # Excel pads rows with empty cells
         header.pop()
+    if (
+        len(lines) > max_lines
+        or max(len(lines) * len(header), sum(s.count(delimiter) for s in lines)) > max_cells
+    ):
+        raise InputError(
+            f"{source} has more than the limit of {max_lines:,} lines or {max_cells:,} cells. Split it"
+        )
     named = [name for name in header if name]
     if len(set(named)) < len(named):
         raise InputError(f"{source}, line {start + 1}: a column is named twice. Rename or delete one")

@@ -1,6 +1,7 @@
 """Training data as users bring it: an `index.csv` of `path,person,session`, or a folder per person."""
 
 import hashlib
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,14 +43,28 @@ def only_validates(corpus: str) -> bool:
     return corpus.startswith("validation")
 
 
+def _sample(path: Path, person: str, session: str, corpus: str) -> Sample:
+    """A Mac writes "ë" as two characters and Windows as one, which must not make two people."""
+    return Sample(path, *(unicodedata.normalize("NFC", name) for name in (person, session, corpus)))
+
+
+def _stored(folder: Path, written: str) -> Path:
+    """The file that a manifest means, whichever way the disk composes its accents."""
+    written = written.replace("\\", "/")
+    if written.isascii():
+        return folder / written
+    forms = [folder / written, *(folder / unicodedata.normalize(form, written) for form in ("NFC", "NFD"))]
+    return next((path for path in forms if path.exists()), forms[0])
+
+
 def _from_index(index: Path) -> list[Sample]:
     from doorward.tables import read_table
 
     folder = index.absolute().parent
     corpus = folder.resolve().name if index.name == INDEX else index.stem
     return [
-        Sample(folder / row["path"].replace("\\", "/"), row.get("person", ""), row.get("session", ""), corpus)
-        for row in read_table(index, ["path"])
+        _sample(_stored(folder, row["path"]), row.get("person", ""), row.get("session", ""), corpus)
+        for row in read_table(index, ["path"], files.MAX_BYTES)
     ]
 
 
@@ -58,5 +73,5 @@ def _from_folders(root: Path) -> list[Sample]:
     corpus = root.resolve().name
     for path in files.within(root, {*files.IMAGE_ENDINGS, *files.SOUND_ENDINGS}):
         person, session, *_ = (*path.relative_to(root).parts[:-1], "", "")
-        samples.append(Sample(path.absolute(), person, session, corpus))
+        samples.append(_sample(path.absolute(), person, session, corpus))
     return samples
