@@ -148,6 +148,10 @@ def test_the_pin_opens_once_for_the_resident_and_never_for_a_stranger(door, porc
 
 
 def test_with_the_door_open_a_frozen_stream_and_a_dead_sound_server_end_locked(door, porch):
+    def lost(part):
+        faults = [event for event in door.of("fault") if event["details"]["part"] == part]
+        return any("muted" not in fault["reason"] for fault in faults)
+
     with door.running("--camera", porch.stream.url):
         eventually(lambda: porch.pulse.list("source-outputs"))
         for part, fail in (
@@ -156,7 +160,7 @@ def test_with_the_door_open_a_frozen_stream_and_a_dead_sound_server_end_locked(d
         ):
             door.press_exit()
             fail()
-            eventually(lambda part=part: any(event["details"]["part"] == part for event in door.of("fault")))
+            eventually(lambda part=part: lost(part))
             eventually(lambda: door.history()[-1] == "locked")
         door.press_exit()  # with both sensors lost
         eventually(lambda: door.history() == ["locked", *3 * ["open", "locked"]])

@@ -4,7 +4,8 @@ import time
 from unittest.mock import MagicMock
 
 import pytest
-from gpiozero import OutputDevice
+from gpiozero import Device, OutputDevice
+from gpiozero.pins.local import LocalPiFactory
 from gpiozero.pins.mock import MockFactory
 
 from doorward.daemon.keeper import Keeper
@@ -63,6 +64,40 @@ def test_an_active_low_relay_is_claimed_at_its_locked_level(lgpio):
         pins.write(released=True, buzzing=False)
     assert lgpio.levels == [1, 0, 1]
     lgpio.gpio_claim_input.assert_not_called()  # it is never left floating
+
+
+@pytest.fixture
+def pi5(lgpio, monkeypatch, tmp_path):
+    """Gives the pins of a Pi 5 whose gpiochips have these labels. A handle is its chip's number."""
+    monkeypatch.delenv("GPIOZERO_PIN_FACTORY")
+    monkeypatch.setattr(Device, "pin_factory", None)
+    monkeypatch.setattr(LocalPiFactory, "_get_revision", lambda _: 0xD04170)
+    lgpio.gpiochip_open.side_effect = int
+    lgpio.gpio_claim_output = MagicMock()
+    lgpio.gpio_get_mode.return_value = 0  # an input
+
+    def pins(labels):
+        for number in labels:
+            (tmp_path / f"gpiochip{number}").touch()
+        lgpio.gpio_get_chip_info.side_effect = lambda chip: [0, 54, f"gpiochip{chip}", labels[chip]]
+        return GpioPins(LockSettings(pin=17, unlock_level="high", exit_pin=27), devices=tmp_path)
+
+    yield pins
+    if Device.pin_factory:
+        Device.pin_factory.close()
+
+
+@pytest.mark.parametrize("header", [0, 4, 15])
+def test_the_headers_chip_is_found_by_its_label(lgpio, pi5, header):
+    with pi5(dict.fromkeys((0, 4, 10), "gpio-brcmstb@107d508500") | {header: "pinctrl-rp1"}).claimed():
+        claims = lgpio.gpio_claim_output.call_args_list + lgpio.gpio_claim_input.call_args_list
+    assert {claim.args[:2] for claim in claims} == {(header, 17), (header, 27)}
+
+
+def test_no_line_of_another_chip_is_ever_claimed(lgpio, pi5):
+    with pytest.raises(DeviceError, match=r"gpiochip0 \(ftdi-cbus\)"), pi5({0: "ftdi-cbus"}).claimed():
+        pass
+    lgpio.gpio_claim_output.assert_not_called()
 
 
 def test_a_pin_that_is_taken_is_named():

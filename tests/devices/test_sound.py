@@ -1,13 +1,17 @@
 """Real PyAudio, through a real sound server. Its device runs at 44.1 kHz in stereo, not at 16 kHz."""
 
-import math
+import threading
+from contextlib import contextmanager
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 
-from doorward.devices.microphone import Microphone, Timeline
+from doorward.devices import portaudio
+from doorward.devices.microphone import MUTED_SECONDS, Microphone, MuteDetector, Timeline
 from doorward.devices.senses import Senses
 from doorward.devices.speaker import Loudspeaker
+from doorward.door.phrases import PROMPT_SECONDS
 from support.bench_rig import Pulse
 from support.door import RATE, eventually
 
@@ -55,7 +59,7 @@ def test_unknown_names_are_reported_with_the_known_ones(pulse):
     speaker = Loudspeaker("no such thing", 1.0, lambda: failures.append(1))
     with Microphone("no such thing").running(senses), speaker.running():
         speaker.say(["welcome"])
-        eventually(lambda: "'pulse'" in senses.problems()["microphone"] and speaker.quiet_since < math.inf)
+        eventually(lambda: "'pulse'" in senses.problems()["microphone"] and speaker.problem)
     assert "no speaker is called" in speaker.problem and failures
 
 
@@ -65,3 +69,57 @@ def test_blocks_that_are_delivered_late_keep_their_time_and_a_loss_is_a_gap():
     assert starts == pytest.approx([1, 1.02, 1.04, 1.06], abs=1e-3)
     assert timeline.place(0.02, 1.4, True) == (pytest.approx(1.38), True)
     assert timeline.place(0.02, 5, False) == (pytest.approx(4.98), True)
+
+
+def test_a_url_given_as_the_microphone_is_not_quoted(pulse):
+    senses = Senses()
+    with Microphone("rtsp://door:hunter2@127.0.0.1/sound").running(senses):
+        eventually(lambda: senses.tried("microphone"))
+    assert senses.problems()["microphone"].startswith("no microphone can be a URL. Found: ")
+
+
+def test_zeros_are_a_fault_that_stops_no_visit_and_ends_with_the_first_sound(pulse):
+    senses = Senses()
+    with Microphone("default").running(senses):
+        eventually(lambda: "muted" in senses.faults().get("microphone", ""))
+        assert "microphone" not in senses.problems()
+        pulse.play(0.1 * np.sin(np.arange(RATE // 2)))
+        eventually(lambda: "microphone" not in senses.faults())
+
+
+def test_a_stuck_level_is_muted_and_the_faintest_noise_on_one_channel_is_not():
+    stuck, faint = np.full((320, 2), 0.01, np.float32), np.zeros((320, 2), np.float32)
+    faint[7, 1] = 2**-15
+    detector = MuteDetector()
+    muted = [detector.muted(block, MUTED_SECONDS / 2) for block in (stuck, stuck, faint, stuck)]
+    assert muted == [False, True, False, False]
+
+
+@pytest.mark.parametrize("call", ["open", "write", "stop_stream"])
+def test_a_speaker_that_hangs_is_reported_lets_the_door_listen_and_never_speaks_late(monkeypatch, call):
+    now, hanging, freed, device = [0.0], threading.Event(), threading.Event(), MagicMock()
+    device.get_output_latency.return_value = 0.0
+    getattr(device, call).side_effect = lambda *_: (hanging.set(), freed.wait())
+
+    @contextmanager
+    def stream(*_):
+        device.open()
+        yield device, RATE, 1
+
+    monkeypatch.setattr(portaudio, "stream", stream)
+    speaker = Loudspeaker("default", 1.0, lambda: None, lambda: now[0])
+    with speaker.running():
+        speaker.say(["again", *"6706"])
+        assert hanging.wait(10) and speaker.problem is None
+        assert speaker.quiet_since < PROMPT_SECONDS
+        now[0] = speaker.quiet_since
+        assert "stuck" in speaker.problem
+        speaker.say(["say", *"4719"])
+        assert speaker.quiet_since == now[0]
+
+        written = device.write.call_count
+        freed.set()
+        eventually(lambda: speaker.quiet_since > now[0])
+        assert device.write.call_count == written and "stuck" in speaker.problem
+        speaker.say(["welcome"])
+        eventually(lambda: speaker.problem is None)

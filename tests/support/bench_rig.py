@@ -1,5 +1,6 @@
 """A real sound server and a live MJPEG stream, both private to one test and on this machine only."""
 
+import base64
 import shutil
 import subprocess
 import threading
@@ -61,14 +62,26 @@ class Pulse:
 
 
 class Mjpeg:
-    """Serves `picture()` at 15 frames a second. While `frozen`, connections stay open and carry nothing."""
+    """Serves `picture()` at 15 frames a second. While `frozen`, connections stay open and carry nothing.
 
-    def __init__(self, picture):
-        self.picture, self.frozen, self.closed = picture, False, False
+    With a `login`, "user:password", it answers 401 to anyone else. `paths` are those that were asked for.
+    """
+
+    def __init__(self, picture, login=None):
+        self.picture, self.frozen, self.closed, self.paths = picture, False, False, []
         stream = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
+                stream.paths.append(self.path)
+                if (
+                    login
+                    and self.headers["Authorization"] != "Basic " + base64.b64encode(login.encode()).decode()
+                ):
+                    self.send_response(401)
+                    self.send_header("WWW-Authenticate", 'Basic realm="camera"')
+                    self.end_headers()
+                    return
                 self.send_response(200)
                 self.send_header("Content-Type", "multipart/x-mixed-replace;boundary=frame")
                 self.end_headers()

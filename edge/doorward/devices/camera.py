@@ -1,11 +1,9 @@
-"""USB cameras, network streams and the Pi's own camera."""
+"""What all cameras share, and USB cameras."""
 
 import os
-import time
 from abc import abstractmethod
 from collections.abc import Generator
 from contextlib import closing
-from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -16,20 +14,19 @@ from doorward.devices.senses import Frame, Senses
 from doorward.errors import DeviceError
 from doorward.settings import CameraSettings
 
-SCHEMES = ("http", "https", "rtsp", "rtsps")
+LONGEST = 1920
+"""Frames keep their size up to this, since a distant face needs every pixel."""
 READ_SECONDS = 2
-OPEN_SECONDS = 4
-FFMPEG_OPTIONS = "rtsp_flags;prefer_tcp|fpsprobesize;0"
-"""Without the second, FFmpeg spends seconds of each reconnection on measuring the frame rate."""
+LOG_LEVEL_SILENT = 0
 
 Images = Generator[cv2.typing.MatLike, None, None]
 
 
 def prepare(image: cv2.typing.MatLike, settings: CameraSettings) -> Grey:
-    """Grey, upright, and no longer than the configured size."""
+    """Grey, upright, and no longer than `LONGEST` or the configured size."""
     if image.ndim == 3:
         image = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    scale = max(settings.width, settings.height) / max(image.shape)
+    scale = max(LONGEST, settings.width, settings.height) / max(image.shape)
     if scale < 1:
         image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return np.ascontiguousarray(np.rot90(image, -settings.rotate // 90), np.uint8)
@@ -60,71 +57,25 @@ class Camera(Feed):
                     senses.put(Frame(prepare(image, self.settings), now))
 
 
-class OpenCvCamera(Camera):
-    """A V4L2 device by index or path, or an MJPEG or RTSP stream."""
+class UsbCamera(Camera):
+    """A V4L2 device, by index or path."""
 
     def images(self) -> Images:
         source = self.settings.source
-        # OpenCV's own messages repeat at each retry, and quote the URL with its password.
-        os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-        os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", FFMPEG_OPTIONS)
         os.environ.setdefault("OPENCV_VIDEOIO_V4L_SELECT_TIMEOUT", str(READ_SECONDS))
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        if (url := urlsplit(source)).scheme in SCHEMES:
-            name = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
-            options = [
-                *(cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 1000 * OPEN_SECONDS),
-                *(cv2.CAP_PROP_READ_TIMEOUT_MSEC, 1000 * READ_SECONDS),
-                *(cv2.CAP_PROP_N_THREADS, 1),  # each further decoding thread holds a frame back
-            ]
-            capture = cv2.VideoCapture(source, cv2.CAP_FFMPEG, options)
-        else:
-            name = source
-            capture = cv2.VideoCapture(int(source) if source.isdecimal() else source, cv2.CAP_V4L2)
+        # OpenCV's own warnings would repeat at each retry. Where this call lives depends on its version.
+        getattr(cv2.utils, "logging", cv2).setLogLevel(LOG_LEVEL_SILENT)
+        capture = cv2.VideoCapture(int(source) if source.isdecimal() else source, cv2.CAP_V4L2)
+        try:
+            if not capture.isOpened():
+                raise DeviceError(f"can't open the camera {source}. Check its cable, and camera.source")
             capture.set(cv2.CAP_PROP_FRAME_WIDTH, self.settings.width)
             capture.set(cv2.CAP_PROP_FRAME_HEIGHT, self.settings.height)
             capture.set(cv2.CAP_PROP_FPS, self.settings.fps)
-        try:
-            if not capture.isOpened():
-                raise DeviceError(
-                    f"can't open the camera {name}. Check its cable or address, and camera.source"
-                )
-            streaming = False
             while True:
-                began = time.monotonic()
                 read, image = capture.read()
-                # When an RTSP read times out, OpenCV hands over the stale frame that its decoder held.
-                if not read or (streaming and time.monotonic() - began >= READ_SECONDS):
-                    raise DeviceError(f"the camera {name} stopped sending frames")
-                streaming = True
+                if not read:
+                    raise DeviceError(f"the camera {source} stopped sending frames")
                 yield image
         finally:
             capture.release()
-
-
-class PiCamera(Camera):
-    def images(self) -> Images:
-        try:
-            from picamera2 import Picamera2
-        except ImportError as error:
-            raise DeviceError(f"{error}. Run: sudo apt install python3-picamera2") from error
-
-        camera = Picamera2()
-        try:
-            wanted = {"size": (self.settings.width, self.settings.height), "format": "YUV420"}
-            camera.configure(
-                camera.create_video_configuration(wanted, controls={"FrameRate": self.settings.fps})
-            )
-            width, height = camera.camera_configuration()["main"]["size"]
-            camera.start()
-            while True:
-                try:
-                    planes = camera.capture_array("main", wait=float(READ_SECONDS))
-                except TimeoutError:
-                    camera.cancel_all_and_flush()  # or closing would queue behind the capture that hangs
-                    raise DeviceError(
-                        "the Pi camera stopped sending frames. Check its ribbon cable"
-                    ) from None
-                yield planes[:height, :width]  # the Y plane, without the padding of its rows
-        finally:
-            camera.close()

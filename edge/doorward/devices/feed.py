@@ -6,10 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from doorward.devices.senses import Senses
-from doorward.errors import DoorwardError
+from doorward.errors import DeviceError, DoorwardError
 
 RETRY_SECONDS = 1.0
+LOGIN_RETRY_SECONDS = 30.0
 STOP_SECONDS = 2.0
+
+
+class LoginRefused(DeviceError):
+    """A camera refused its password. It is asked again slowly, since cameras bar those who keep guessing."""
 
 
 class Feed(ABC):
@@ -39,4 +44,4 @@ class Feed(ABC):
             except Exception as error:  # drivers raise all sorts; each one means "lost, try again"
                 known = isinstance(error, DoorwardError)
                 senses.fail(self.sensor, str(error) if known else f"the {self.sensor} failed: {error}")
-                self.stopping.wait(RETRY_SECONDS)
+                self.stopping.wait(LOGIN_RETRY_SECONDS if isinstance(error, LoginRefused) else RETRY_SECONDS)

@@ -7,6 +7,7 @@ import threading
 import numpy as np
 import soxr
 
+from doorward.arrays import Floats
 from doorward.devices import portaudio
 from doorward.devices.feed import Feed
 from doorward.devices.senses import RATE, SILENT_SECONDS, Senses, Sound
@@ -15,6 +16,8 @@ from doorward.errors import DeviceError
 QUEUED_BLOCKS = 100
 LATE_SECONDS = 1.0
 DRIFT = 1.01
+MUTED_SECONDS = 5.0
+MUTED = "the microphone is muted: it delivers only zeros. Check its mute switch, and its gain in alsamixer"
 
 
 class Timeline:
@@ -32,6 +35,18 @@ class Timeline:
         return start, gap
 
 
+class MuteDetector:
+    """A working microphone has noise of its own, so samples that never change mean that it is muted."""
+
+    def __init__(self) -> None:
+        self._flat_seconds = 0.0
+
+    def muted(self, block: Floats, seconds: float) -> bool:
+        """`block` has a column for each channel."""
+        self._flat_seconds = 0.0 if np.ptp(block, axis=0).any() else self._flat_seconds + seconds
+        return self._flat_seconds >= MUTED_SECONDS
+
+
 class Microphone(Feed):
     sensor = "microphone"
 
@@ -39,6 +54,7 @@ class Microphone(Feed):
         super().__init__()
         self._name = name
         self._reopen = threading.Event()
+        self._mute = MuteDetector()
 
     def reopen(self) -> None:
         """Close the stream for a moment, which lets PortAudio list the devices afresh."""
@@ -69,6 +85,8 @@ class Microphone(Feed):
                 except queue.Empty:
                     raise DeviceError(f"the microphone {self._name!r} stopped sending sound") from None
                 block = np.frombuffer(data, np.int16).reshape(-1, channels) * np.float32(2**-15)
+                # Only a warning: a noise gate gives zeros too, until someone speaks.
+                senses.warn(self.sensor, MUTED if self._mute.muted(block, len(block) / rate) else None)
                 # Many sound cards wire up one channel of two. The first is kept unless it is far quieter.
                 power += 0.02 * (block.var(axis=0) - power)
                 samples = block[:, -1 if power[-1] > 10 * power[0] else 0]

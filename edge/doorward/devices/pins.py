@@ -1,14 +1,18 @@
 """The lock, the exit button, the door contact, the LED and the buzzer. Loads no models and no arrays."""
 
+import os
 import time
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from doorward.errors import DeviceError
 from doorward.settings import LockSettings
+
+HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
+"""The kernel's names for the chip behind the 40-pin header: on a Pi 5, a Pi 4, and the earlier ones."""
 
 
 class Pins:
@@ -63,6 +67,39 @@ class _LgpioRelay:
         self._lgpio.gpiochip_close(self._handle)
 
 
+def header_chip(devices: Path) -> int:
+    """The number of the header's gpiochip. On a Pi 5 it depends on the kernel, and gpiozero only guesses."""
+    import lgpio
+
+    labels = {}
+    for number in sorted(int(path.name.removeprefix("gpiochip")) for path in devices.glob("gpiochip[0-9]*")):
+        try:
+            handle = lgpio.gpiochip_open(number)
+        except lgpio.error as error:
+            labels[number] = str(error)
+            continue
+        try:
+            *_, labels[number] = lgpio.gpio_get_chip_info(handle)
+        finally:
+            lgpio.gpiochip_close(handle)
+        if labels[number] in HEADER_LABELS:
+            return number
+    found = ", ".join(f"gpiochip{number} ({label})" for number, label in labels.items()) or "none"
+    raise DeviceError(f"no gpiochip is a Raspberry Pi's header. Found: {found}")
+
+
+def _pin_factory(devices: Path) -> Any:
+    """lgpio on the header's chip, unless the program or GPIOZERO_PIN_FACTORY has chosen another back end."""
+    from gpiozero import Device
+
+    if Device.pin_factory is None and os.environ.get("GPIOZERO_PIN_FACTORY", "lgpio").lower() == "lgpio":
+        from gpiozero.pins.lgpio import LGPIOFactory
+
+        Device.pin_factory = LGPIOFactory(header_chip(devices))
+    Device.ensure_pin_factory()
+    return Device.pin_factory
+
+
 @contextmanager
 def _as_device_error(what: str) -> Iterator[None]:
     try:
@@ -75,12 +112,12 @@ def _as_device_error(what: str) -> Iterator[None]:
 
 
 class GpioPins(Pins):
-    """Real pins, through a gpiozero pin factory: by default the one that gpiozero picks."""
+    """Real pins, through a gpiozero pin factory: by default lgpio's, on a gpiochip in `devices`."""
 
-    def __init__(self, settings: LockSettings, factory: Any = None) -> None:
+    def __init__(self, settings: LockSettings, factory: Any = None, devices: Path = Path("/dev")) -> None:
         super().__init__()
         self.simulated = False
-        self._settings, self._factory = settings, factory
+        self._settings, self._factory, self._devices = settings, factory, devices
         self._relay: Any = None
         self._button = self._contact = self._led = self._buzzer = self._relay
 
@@ -112,11 +149,9 @@ class GpioPins(Pins):
 
         pin, active_high = self._settings.pin, self._settings.unlock_level == "high"
         assert pin is not None
-        with _as_device_error(f"the lock's pin, GPIO {pin}"), warnings.catch_warnings():
-            warnings.simplefilter("ignore", gpiozero.PinFactoryFallback)
+        with _as_device_error(f"the lock's pin, GPIO {pin}"):
             if self._factory is None:
-                gpiozero.Device.ensure_pin_factory()
-                self._factory = gpiozero.Device.pin_factory
+                self._factory = _pin_factory(self._devices)
             if any(kind.__name__ == "LGPIOFactory" for kind in type(self._factory).__mro__):
                 relay = _LgpioRelay(self._factory.chip, pin, active_high)
             else:

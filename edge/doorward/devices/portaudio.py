@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
+from doorward.devices.address import may_hold_secret
 from doorward.errors import DeviceError
 
 Direction = Literal["input", "output"]
@@ -34,7 +35,8 @@ def _find(audio: Any, name: str, direction: Direction) -> dict[str, Any]:
     if not matches:
         kind = "microphone" if direction == "input" else "speaker"
         found = ", ".join(repr(device["name"]) for device in devices) or "none"
-        raise DeviceError(f"no {kind} is called {name!r}. Found: {found}")
+        wanted = "can be a URL" if may_hold_secret(name) else f"is called {name!r}"
+        raise DeviceError(f"no {kind} {wanted}. Found: {found}")
     return min(matches, key=lambda device: len(device["name"]))
 
 

@@ -1,23 +1,26 @@
 """A door's devices, put together from its settings."""
 
+import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from doorward.devices.camera import SCHEMES, OpenCvCamera, PiCamera
+from doorward.devices.address import may_hold_secret
+from doorward.devices.camera import UsbCamera
 from doorward.devices.feed import Feed
 from doorward.devices.microphone import Microphone
+from doorward.devices.picamera import PiCamera
 from doorward.devices.pins import GpioPins, Pins
 from doorward.devices.playback import FileCamera, FileMicrophone, Playback
 from doorward.devices.senses import Clock, Frame, Senses, Sound
 from doorward.devices.speaker import Loudspeaker, Speaker
+from doorward.devices.stream import StreamCamera
 from doorward.door.phrases import PROMPT_SECONDS
-from doorward.errors import DeviceError, InputError
+from doorward.errors import DeviceError
 from doorward.files import SOUND_ENDINGS, VIDEO_ENDINGS
 from doorward.settings import CameraSettings, Settings
 
@@ -38,7 +41,9 @@ class Devices:
         source = microphone or settings.microphone.source
         speaker = Speaker()
         ears: Feed
-        if Path(source).is_file() or Path(source).suffix.lower() in SOUND_ENDINGS | VIDEO_ENDINGS:
+        if not _is_address(source) and (
+            Path(source).is_file() or Path(source).suffix.lower() in SOUND_ENDINGS | VIDEO_ENDINGS
+        ):
             ears = FileMicrophone(Path(source))
         else:
             ears = Microphone(source)
@@ -66,19 +71,16 @@ def _camera(settings: CameraSettings) -> Feed:
     source = settings.source
     if source == "picamera":
         return PiCamera(settings)
-    if "://" in source:
-        try:
-            known = urlsplit(source).scheme in SCHEMES
-        except ValueError:
-            known = False
-        if not known:
-            raise InputError(
-                f"a camera's URL must be well formed and begin with one of: {', '.join(SCHEMES)}"
-            )
-        return OpenCvCamera(settings)
+    if _is_address(source):
+        return StreamCamera(settings)
     if source.isdecimal() or (source.startswith("/dev/") and not Path(source).is_file()):
-        return OpenCvCamera(settings)
+        return UsbCamera(settings)
     return FileCamera(settings)
+
+
+def _is_address(source: str) -> bool:
+    """A mistyped URL must not be taken for a file, whose name the error would quote."""
+    return may_hold_secret(source) and not os.path.exists(source)  # noqa: PTH110 (Path raises on long names)
 
 
 class Loan:

@@ -52,6 +52,7 @@ class Senses:
         self._waiting = False
         self._heard_from: dict[str, float] = {}
         self._errors: dict[str, str] = {}
+        self._warnings: dict[str, str | None] = {}
 
     def put(self, frame: Frame | None = None, sound: Sound | None = None) -> None:
         with self._changed:
@@ -69,6 +70,11 @@ class Senses:
         """Mark a sensor as lost until it next delivers."""
         with self._changed:
             self._errors[sensor] = why
+
+    def warn(self, sensor: str, why: str | None) -> None:
+        """Report a sensor that delivers but seems not to work, or with None that it works again."""
+        with self._changed:
+            self._warnings[sensor] = why
 
     def take(self, timeout: float) -> tuple[Frame | None, list[Sound]]:
         """Wait for input. Gives the newest frame not yet taken, and all the sound since the last call."""
@@ -95,6 +101,11 @@ class Senses:
             now = self.clock()
             quiet = [s for s in SENSORS if now - self._heard_from.get(s, -np.inf) > SILENT_SECONDS]
             return {sensor: f"the {sensor} delivers nothing" for sensor in quiet} | self._errors
+
+    def faults(self) -> dict[str, str]:
+        """All that the owner should know: the `problems`, and the warnings, which stop no visit."""
+        with self._changed:
+            return {sensor: why for sensor, why in self._warnings.items() if why} | self.problems()
 
     def tried(self, sensor: str) -> bool:
         """Whether the sensor has either delivered or failed yet."""

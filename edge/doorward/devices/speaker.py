@@ -16,11 +16,13 @@ from doorward.arrays import Floats
 from doorward.devices import portaudio
 from doorward.devices.feed import STOP_SECONDS
 from doorward.devices.senses import RATE, Clock
-from doorward.errors import DeviceError
 
 CLIPS = Path(__file__).parent / "voice"
 GAP_SECONDS = 0.08
 ECHO_SECONDS = 0.15
+SLACK_SECONDS = 3.0
+"""How much longer than its own length an utterance may take, with the opening of the device."""
+STUCK = "the speaker is stuck: it did not finish speaking. Replug it, and restart doorward if this stays"
 
 
 @functools.cache
@@ -51,18 +53,38 @@ class Speaker:
 
 
 class Loudspeaker(Speaker):
-    """Plays on its own thread. If it fails, the prompt is still shown, and still has to be answered."""
+    """Plays on its own thread. If it fails or hangs, the prompt is still shown, and can still be answered.
 
-    def __init__(self, name: str, volume: float, on_failure: Callable[[], None]) -> None:
-        super().__init__()
+    Each utterance has a deadline. The door listens from then on whatever the device does, so nothing is
+    played after it: the door would take its own late voice for the reply.
+    """
+
+    def __init__(
+        self, name: str, volume: float, on_failure: Callable[[], None], clock: Clock = time.monotonic
+    ) -> None:
+        super().__init__(clock)
         self._name, self._volume, self._on_failure = name, volume, on_failure
         self._changed = threading.Condition()
-        self._next: Sequence[str] = ()
+        self._next: tuple[Floats, float] | None = None
+        self._deadline = math.inf  # of what is being played
         self._stopping = False
 
+    @property
+    def problem(self) -> str | None:
+        return STUCK if self._stuck() else self._problem
+
+    @problem.setter
+    def problem(self, problem: str | None) -> None:
+        self._problem = problem
+
     def say(self, words: Sequence[str]) -> None:
+        samples = render(words)
         with self._changed:
-            self._next, self.quiet_since = words, math.inf
+            if self._stuck():
+                self._next, self.quiet_since = None, self.clock()
+                return
+            deadline = self.clock() + len(samples) / RATE + SLACK_SECONDS
+            self._next, self.quiet_since = (samples, deadline), deadline + ECHO_SECONDS
             self._changed.notify()
 
     @contextmanager
@@ -77,20 +99,25 @@ class Loudspeaker(Speaker):
                 self._changed.notify()
             thread.join(STOP_SECONDS)
 
+    def _stuck(self) -> bool:
+        return self.clock() > self._deadline
+
     def _run(self) -> None:
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._next or self._stopping)
-                if self._stopping:
+                if self._stopping or not self._next:
                     return
-                words, self._next = self._next, ()
-            latency = 0.0
+                (samples, self._deadline), self._next = self._next, None
+            latency, failure = 0.0, None
             try:
-                latency, self.problem = self._play(render(words)), None
-            except (OSError, DeviceError) as error:
-                self.problem = f"the speaker failed: {error}"
+                latency = self._play(samples)
+            except Exception as error:  # if this thread ended, the door would never speak again
+                failure = f"the speaker failed: {error}"
                 self._on_failure()
             with self._changed:
+                self.problem = failure or (STUCK if self._stuck() else None)
+                self._deadline = math.inf
                 if not self._next:
                     self.quiet_since = self.clock() + latency + ECHO_SECONDS
 
@@ -100,7 +127,7 @@ class Loudspeaker(Speaker):
             samples = soxr.resample(samples, RATE, rate) * (self._volume * 32767)
             frames = samples.astype(np.int16).repeat(channels).reshape(-1, channels)
             for start in range(0, len(frames), rate // 10):
-                if self._next or self._stopping:
+                if self._next or self._stopping or self._stuck():
                     break
                 stream.write(frames[start : start + rate // 10].tobytes())
             latency = stream.get_output_latency()

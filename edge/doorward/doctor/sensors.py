@@ -3,17 +3,16 @@
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from doorward.arrays import Grey
 from doorward.control.client import Client
-from doorward.devices import portaudio
-from doorward.devices.rig import open_senses
+from doorward.devices.rig import Devices, open_senses
+from doorward.devices.speaker import Loudspeaker
 from doorward.doctor.finding import Finding
-from doorward.errors import DeviceError, DoorwardError
+from doorward.errors import DoorwardError
 from doorward.home import Home
 from doorward.settings import Settings
 from doorward.vision.detect import FaceFinder
@@ -93,13 +92,19 @@ def _directly(settings: Settings) -> Sample:
             sample.frame = frame.grey if frame else sample.frame
             sample.levels += [10 * float(np.log10(np.var(sound.samples) + 1e-10)) for sound in sounds]
             sample.problems = dict(senses.problems())
-    if settings.speaker.device != "none" and not Path(settings.microphone.source).is_file():
-        try:
-            with portaudio.stream(settings.speaker.device, "output"):
-                pass
-        except (DeviceError, OSError) as error:
-            sample.problems["speaker"] = str(error)
+    if isinstance(Devices.of(settings).speaker, Loudspeaker):
+        sample.problems["speaker"] = _speaker_problem(settings.speaker.device)
     return sample
+
+
+def _speaker_problem(device: str) -> str | None:
+    """Plays a word without volume. Only playing shows a speaker that opens and then hangs."""
+    speaker = Loudspeaker(device, 0.0, lambda: None)
+    with speaker.running():
+        speaker.say(["welcome"])
+        while speaker.clock() < speaker.quiet_since:
+            time.sleep(0.05)
+        return speaker.problem
 
 
 def _through_daemon(home: Home) -> Sample:
