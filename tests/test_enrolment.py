@@ -5,12 +5,18 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
-from doorward import Gallery, InputError, enrolment, media
+from doorward import Gallery, InputError, LookAlike, NameTaken, enrolment, media
 from doorward.arrays import unit
+from doorward.enrolment import one_person
+from doorward.enrolment.gather import Thinned
 from doorward.files import Upload
 from doorward.home import Home
+from doorward.identity.trait import Trait
+from doorward.sampling import Look
 from support.twins import PHOTOS, SOUNDS, write_sound, write_video
 from support.visitors import astronaut, doorward, filmed, hopper, write_samples
 
@@ -90,9 +96,102 @@ def test_a_resident_is_not_enrolled_again_under_another_name_even_with_another_v
     assert [person.name for person in gallery.people()] == ["Eileen", "Grace"]
 
 
+def test_a_look_alike_gets_in_by_the_owners_word_which_is_audited(gallery):
+    enrol(gallery, "Grace", hopper())
+    enrol(gallery, "Eileen", astronaut())
+    with pytest.raises(LookAlike, match="already enrolled as Grace"):
+        enrol(gallery, "Twin", hopper(), different_from="Eileen")
+    with pytest.raises(InputError, match="nobody named 'Gracie'"):
+        enrol(gallery, "Twin", hopper(), different_from="Gracie")
+    with pytest.raises(InputError, match="Name the other one"):
+        enrol(gallery, "Grace", hopper(), different_from="grace", replace=True)
+    with Home().store() as store:
+        assert store.log.query("look_alike") == []
+        enrol(gallery, "Twin", hopper(), different_from=["grace"])
+        grace, twin = store.people.get("Grace"), store.people.get("Twin")
+        assert {event.person: event.details for event in store.log.query("look_alike")} == {
+            "Twin": {"by": "api", "different_from": grace.id},
+            "Grace": {"by": "api", "different_from": twin.id},
+        }
+        gallery.remove("Grace")
+        assert "Grace" not in str(store.log.query())
+
+
+def test_the_command_words_its_own_way_out(gallery, tmp_path):
+    grace, eileen = write_samples(tmp_path / "g", hopper()), write_samples(tmp_path / "e", astronaut())
+    enrol(gallery, "Grace", hopper())
+    for name, folder, options, way_out in (
+        ("Grace", grace, (), "Use --add for more samples, or --replace"),
+        ("Grace", eileen, ("--add",), "To start afresh, use --replace"),
+        ("Twin", grace, (), "say so with --different-from"),
+    ):
+        result = doorward("enroll", name, "--face", folder, "--voice", folder, *options)
+        assert result.exit_code == 2 and way_out in result.stderr
+    assert (
+        doorward("enroll", "Twin", "--face", grace, "--voice", grace, "--different-from", "Grace").exit_code
+        == 0
+    )
+
+
+def test_a_doubtful_view_is_left_out_only_against_a_clear_majority(bundle):
+    trait = Trait(bundle, "face")
+    own, other = unit(np.random.default_rng(0).normal(size=(2, bundle.spec("face")["output"][-1])))
+    blends = (own * share + other * (1 - share) for share in np.linspace(0, 1, 200))
+    doubt = next(blend for blend in blends if trait.between(own, blend) > 0)
+    sure, doubtful = Look("sure", own, None, None), Look("doubtful", doubt, None, None)
+    assert one_person.agreeing(trait, [sure, doubtful, sure, sure]) == ([sure] * 3, [doubtful])
+    for looks in ([sure, doubtful], [sure, sure, doubtful], [sure, sure, doubtful, doubtful]):
+        with pytest.raises(InputError, match="different people"):
+            one_person.agreeing(trait, looks)
+
+
+def test_a_blur_that_the_door_takes_is_not_enrolled(gallery, bundle):
+    embedder, sharp = enrolment.Embedder(bundle), hopper().frame()
+    blurred = cv2.GaussianBlur(sharp, (0, 0), 0.06 * embedder.finder.find(sharp)[0].eye_distance)
+    assert embedder.look("blurred", blurred, embedder.finder.find(blurred)[0]).advice is None
+    with pytest.raises(InputError, match=r"photo 1 is too poor to use \(the face is blurred"):
+        gallery.enrol("Grace", blurred, hopper().voice.enrolment())
+    assert gallery.enrol("Grace", [sharp, blurred], hopper().voice.enrolment()).faces == 1
+
+
+@given(st.integers(0, 2000), st.integers(2, 100))
+def test_thinning_is_bounded_and_even(count, most):
+    thinned = Thinned(most)
+    for number in range(count):
+        thinned.offer(number)
+    assert min(count, most // 2) <= len(thinned.items) <= most
+    if len(thinned.items) > 1:
+        assert thinned.items == list(range(0, count, thinned.items[1]))
+
+
+def test_real_faces_enrol_alone_but_not_twice_nor_two_as_one(gallery, samples):
+    people = sorted((samples / "faces").iterdir())[40:60]
+    voice, other_voice = (
+        [media.read_sound(path) for path in sorted((samples / "speech" / who).glob("enroll_*"))[:2]]
+        for who in ("1089", "121")
+    )
+
+    def enrols(name, faces, voices):
+        try:
+            gallery.enrol(name, faces, voices)
+        except InputError:
+            return False
+        gallery.remove(name)
+        return True
+
+    twice = as_one = 0
+    for person, neighbour in zip(people, people[1:] + people[:1], strict=True):
+        assert enrols("Both photos", person, voice)
+        as_one += enrols("Two", [person / "neutral.jpg", neighbour / "neutral.jpg"], voice)
+        gallery.enrol("First", person / "neutral.jpg", voice)
+        twice += enrols("Second", person / "smiling.jpg", other_voice)
+        gallery.remove("First")
+    assert twice <= 1 and as_one <= 1
+
+
 def test_a_name_is_replaced_only_on_request(gallery):
     enrol(gallery, "Zoë", hopper())
-    with pytest.raises(InputError, match="Zoë is already enrolled"):
+    with pytest.raises(NameTaken, match="Zoë is already enrolled"):
         enrol(gallery, "ZOE\u0308", astronaut())
     assert who(gallery, hopper()) == "Zoë"
     enrol(gallery, "zoë", astronaut(), replace=True)

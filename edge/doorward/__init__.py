@@ -2,12 +2,22 @@
 
 from typing import TYPE_CHECKING, Any
 
-from doorward.errors import DoorwardError, InputError
+from doorward.errors import DoorwardError, InputError, LookAlike, NameTaken, UnlikeEnrolled
 
 if TYPE_CHECKING:
     from doorward.api import Decision, Enrolled, Gallery, Person
 
-__all__ = ["Decision", "DoorwardError", "Enrolled", "Gallery", "InputError", "Person"]
+__all__ = [
+    "Decision",
+    "DoorwardError",
+    "Enrolled",
+    "Gallery",
+    "InputError",
+    "LookAlike",
+    "NameTaken",
+    "Person",
+    "UnlikeEnrolled",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -45,8 +45,12 @@ class Gallery:
         replace: bool = False,
         schedule: str | None = None,
         expires: datetime | None = None,
+        different_from: str | Sequence[str] = (),
     ) -> Enrolled:
-        """Store a resident, or raise `InputError` with the reason and store nothing."""
+        """Store a resident, or raise `InputError` with the reason and store nothing.
+
+        `different_from` names residents who only look like this person, such as a twin. That is audited.
+        """
         return enrolment.enrol(
             self._home,
             name,
@@ -58,6 +62,7 @@ class Gallery:
             replace=replace,
             schedule=schedule,
             expires=expires,
+            different_from=different_from,
             by="api",
         )
 

@@ -23,3 +23,18 @@ class DeviceError(DoorwardError):
 
 class CheckFailed(DoorwardError):
     """The input was readable, and a check refused it. Commands exit with 1 for this, 2 for the rest."""
+
+
+# These refusals of an enrolment state only their cause. The command and the console each add a way out.
+
+
+class NameTaken(InputError):
+    """A resident already has this name."""
+
+
+class LookAlike(InputError):
+    """The samples resemble another resident, and the owner has not said that these are different people."""
+
+
+class UnlikeEnrolled(InputError):
+    """The samples to be added do not match those that the resident already has."""

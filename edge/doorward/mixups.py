@@ -27,13 +27,11 @@ class SameFace:
         return self._odd <= ODD_VIEWS
 
 
-def strangers(trait: Trait, vectors: Floats) -> list[int]:
+def strangers(trait: Trait, vectors: Floats, least: float = TWO_PEOPLE) -> list[int]:
     """The rows of another person than the rest, if there are any. Voice rows are as long as their speech."""
     ratio, apart = least_alike(trait, vectors)
     return (
-        []
-        if ratio >= TWO_PEOPLE
-        else np.flatnonzero(apart if 2 * apart.sum() <= len(apart) else ~apart).tolist()
+        [] if ratio >= least else np.flatnonzero(apart if 2 * apart.sum() <= len(apart) else ~apart).tolist()
     )
 
 

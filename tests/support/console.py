@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from html.parser import HTMLParser
 
 import numpy as np
 
@@ -27,6 +28,21 @@ def set_password(home, phrase=PASSWORD):
     home.change_settings("console", port=0)
     with home.store() as store:
         password.change(store, phrase)
+
+
+def form_fields(html):
+    """What a browser would send from a page's inputs, left as they are."""
+    fields = {}
+
+    class Inputs(HTMLParser):
+        def handle_starttag(self, tag, attrs):
+            field = dict(attrs)
+            unticked = field.get("type") in ("radio", "checkbox") and "checked" not in field
+            if tag == "input" and field["name"] != "csrf" and not unticked:
+                fields.setdefault(field["name"], []).append(field["value"])
+
+    Inputs().feed(html)
+    return fields
 
 
 class StandInDoor:

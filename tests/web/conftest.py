@@ -14,7 +14,7 @@ def door():
     set_password(home)
     home.change_settings("clock", time_zone="Europe/Berlin")
     door = StandInDoor(home)
-    with listening(door, ConsoleProcess(home), None):
+    with listening(door, ConsoleProcess(home)):
         yield door
 
 

@@ -40,7 +40,12 @@ def test_every_change_needs_the_token_and_our_own_origin(app, owner, door):
         ):
             assert owner.client.post(path, headers=headers).status_code == 403, (path, headers)
     assert door.unlocks == []
-    assert owner.client.post("/api/unlock", headers={"X-CSRF-Token": owner.token}).status_code == 200
+    assert (
+        owner.client.post(
+            "/api/unlock", data={"stamp": 1.0}, headers={"X-CSRF-Token": owner.token}
+        ).status_code
+        == 200
+    )
 
 
 @pytest.mark.parametrize(

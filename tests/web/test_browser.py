@@ -85,6 +85,11 @@ def test_an_owner_watches_unlocks_and_manages_people_on_a_phone(browser, tmp_pat
         page.get_by_label("Access ends").fill("2031-07-01T18:00")
         page.get_by_label("Set hours").check()
         page.get_by_label("Tue").check()
+        store.people.set_schedule("<b>", "sat")
+        press(page, "Save")
+        expect(page.get_by_role("alert")).to_contain_text("Now Sat")
+        expect(page.get_by_label("Access ends")).to_have_value("2031-07-01T18:00")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
         press(page, "Save")
         expect(page.get_by_role("status")).to_contain_text("Saved")
         assert store.people.get("<b>").schedule == "tue 08:00-18:00" and store.people.get("<b>").expires
@@ -201,6 +206,13 @@ def test_enrolment_at_the_door_and_from_files(browser, bundle, tmp_path):
         expect(page.locator("#done h2")).to_have_text("Bo is enrolled")
         assert store.people.get("Bo").expires and store.people.get("Bo").consent
 
+        begin_enrolment(page, "Bo's twin", photos=[photo], recordings=[speech])
+        expect(page.get_by_role("alert")).to_contain_text("already enrolled as Bo. If it is them, open them")
+        page.get_by_label("This is not Bo").check()
+        press(page, "Start")
+        expect(page.locator("#done h2")).to_have_text("Bo's twin is enrolled")
+        assert [event.details["by"] for event in store.log.query("look_alike")] == ["console"] * 2
+
 
 def begin_enrolment(page, name, **files):
     page.goto("/enrol")
@@ -209,5 +221,5 @@ def begin_enrolment(page, name, **files):
         page.get_by_label("From files").check()
     for field, paths in files.items():
         page.locator(f"[name={field}]").set_input_files(paths)
-    page.get_by_label("consent").check()
+    page.get_by_label("own consent").check()
     press(page, "Start")

@@ -1,9 +1,11 @@
+import ast
 import base64
 import csv
 import io
 import re
 import time
 from datetime import UTC, datetime
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,14 +15,23 @@ from hypothesis import strategies as st
 from markupsafe import escape
 from werkzeug.datastructures import MultiDict
 
+import doorward
 from doorward.door.schedule import DAY, DAYS, Schedule, Window
 from doorward.web import rules
 from doorward.web.pages.enrol import UPLOAD_BYTES
 from doorward.web.state import VIEW_SECONDS
-from support.console import AWKWARD_NAMES, REFUSED
+from support.console import AWKWARD_NAMES, REFUSED, form_fields
 from support.stored import enrolment
 
 ALWAYS = {"stay": "resident", "hours": "any"}
+
+
+def shown(owner):
+    return form_fields(owner.get("/people/1").text)
+
+
+def save(owner, fields, **typed):
+    return owner.post("/people/1/access", **fields | typed)
 
 
 def test_the_view_has_a_small_picture_and_the_box_that_goes_with_it(owner):
@@ -44,10 +55,13 @@ def test_eager_watchers_share_one_look_at_the_daemon(owner, door):
 
 
 def test_unlocking_says_who_asked_and_whether_it_worked(owner, door):
-    assert owner.post("/api/unlock").status_code == 200
-    assert door.unlocks == ["console at 127.0.0.1"]
+    stamp = owner.get("/api/view").json["stamp"]
+    for undated in ({}, {"stamp": "undefined"}, {"stamp": "nan"}, {"stamp": "inf"}):
+        assert owner.post("/api/unlock", **undated).status_code == 400
+    assert owner.post("/api/unlock", stamp=stamp).status_code == 200
+    assert (door.unlocks, door.givens) == (["console at 127.0.0.1"], [stamp])
     door.become(observing=True)
-    assert "stayed locked" in owner.post("/api/unlock").json["error"]
+    assert "stayed locked" in owner.post("/api/unlock", stamp=stamp).json["error"]
 
 
 def test_names_stay_text_on_every_page_and_in_the_exports(owner, store):
@@ -91,14 +105,14 @@ def test_hours_and_a_guest_pass_are_saved_in_the_doors_time_zone(owner, store):
     store.people.add("Ada", enrolment())
     form = {"stay": "guest", "until": "2031-07-01T18:00", "hours": "set", "days0": ["Fri", "Sat"]}
     for _ in range(2):
-        owner.post("/people/1/access", **form, start=["22:00", "08:00"], end=["02:00", "18:00"])
+        save(owner, shown(owner), **form, start=["22:00", "08:00"], end=["02:00", "18:00"])
     ada = store.people.get("Ada")
     assert (ada.schedule, ada.expires) == (
         "fri-sat 22:00-02:00",
         datetime(2031, 7, 1, 16, tzinfo=UTC).timestamp(),
     )
     assert [event.details for event in store.log.query("access")] == [{"by": "console"}] * 2
-    owner.post("/people/1/access", **ALWAYS)
+    save(owner, shown(owner), **ALWAYS)
     assert (store.people.get("Ada").schedule, store.people.get("Ada").expires) == (None, None)
 
 
@@ -114,8 +128,70 @@ def test_hours_and_a_guest_pass_are_saved_in_the_doors_time_zone(owner, store):
 )
 def test_a_half_filled_form_never_widens_access(owner, store, form):
     before = store.people.add("Ada", enrolment(), schedule="mon 08:00-09:00", expires=datetime.now(UTC))
-    owner.post("/people/1/access", **form)
+    assert owner.post("/people/1/access", seen=shown(owner)["seen"], **form).status_code == 400
     assert store.people.get("Ada") == before
+
+
+def test_a_stale_save_is_refused_and_shows_what_changed(owner, store):
+    store.people.add("Ada", enrolment())
+    opened = shown(owner)
+    store.people.set_schedule("Ada", "mon 08:00-09:00")
+    ada = store.people.set_expiry("Ada", datetime(2031, 7, 1, 16, 0, 30, tzinfo=UTC))
+    for fields in (opened, ALWAYS):
+        answer = save(owner, fields)
+        assert answer.status_code == 409 and store.people.get("Ada") == ada
+        assert "Now <b>Mon 08:00-09:00</b>; was any time" in answer.text
+        assert "Now <b>1 Jul 2031, 18:00</b>; was never" in answer.text
+    assert save(owner, form_fields(answer.text)).status_code == 303
+    assert store.people.get("Ada") == ada, "saving again must not undo what the owner never touched"
+
+
+def test_a_stale_save_keeps_what_was_typed_beside_what_was_set_meanwhile(owner, store):
+    store.people.add("Ada", enrolment())
+    opened = shown(owner)
+    expires = store.people.set_expiry("Ada", datetime(2031, 7, 1, 16, tzinfo=UTC)).expires
+    answer = save(owner, opened, hours="set", days0=["Tue", "Sun"])
+    assert answer.status_code == 409 and "<dt>Hours" not in answer.text
+    assert save(owner, form_fields(answer.text)).status_code == 303
+    ada = store.people.get("Ada")
+    assert (Schedule.parse(ada.schedule), ada.expires) == (Schedule.parse("tue,sun 08:00-18:00"), expires)
+
+
+def test_a_change_to_something_else_makes_no_page_stale(owner, store):
+    store.people.add("Ada", enrolment())
+    opened = shown(owner)
+    store.people.suspend("Ada")
+    store.people.count_prompts("Ada", 2)
+    assert save(owner, opened, hours="set", days0="Mon").status_code == 303
+    assert store.people.get("Ada").suspended
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"stay": ["guest"], "until": [""], "days0": ["Wed"], "start": ["09:15", "08:00"]},
+        {"stay": ["guest"], "until": ["2031-07-01T18:00"], "start": ["07:30", "08:00"]},
+        {"days0": ["Wed"], "start": ['"><b>', "08:00"]},
+    ],
+)
+def test_a_refused_form_keeps_what_was_typed(owner, store, typed):
+    store.people.add("Ada", enrolment())
+    sent = shown(owner) | {"hours": ["set"], "end": ["17:45", "18:00"]} | typed
+    answer = save(owner, sent)
+    assert answer.status_code == 400 and "Nothing was changed" in answer.text
+    assert form_fields(answer.text) == sent
+
+
+def test_no_message_that_the_console_shows_names_a_command_line_option():
+    package = Path(doorward.__file__).parent
+    shown_here = ("web/**/*.py", "enrolment/*.py", "guide/[cms]*.py", "store/people.py")
+    for path in (path for pattern in shown_here for path in package.glob(pattern)):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts = [
+            str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings
+        ]
+        assert not [text for text in texts if re.search(r"\s--[a-z]", text)], path
 
 
 @given(

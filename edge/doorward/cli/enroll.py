@@ -1,5 +1,7 @@
 """`doorward enroll`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -7,6 +9,22 @@ import click
 
 from doorward.cli import json_option, show
 from doorward.cli.several import SeveralAfterOneFlag
+from doorward.errors import InputError, LookAlike, NameTaken, UnlikeEnrolled
+
+WAYS_OUT = {
+    NameTaken: "Use --add for more samples, or --replace",
+    LookAlike: "Use --add with that name, or remove it. If these are different people, such as twins, "
+    "say so with --different-from and that name",
+    UnlikeEnrolled: "To start afresh, use --replace",
+}
+
+
+@contextmanager
+def _with_way_out() -> Iterator[None]:
+    try:
+        yield
+    except (NameTaken, LookAlike, UnlikeEnrolled) as error:
+        raise InputError(f"{error}. {WAYS_OUT[type(error)]}") from error
 
 
 @click.command("enroll", cls=SeveralAfterOneFlag)
@@ -18,10 +36,17 @@ from doorward.cli.several import SeveralAfterOneFlag
 @click.option("--replace", is_flag=True, help="Erase this resident's samples, and store these.")
 @click.option("--schedule", metavar="TEXT", help='When they may enter, such as "mon-fri 08:00-18:00".')
 @click.option("--expires", metavar="WHEN", help="For a guest: when access ends, such as 2027-03-01 or 3d.")
+@click.option(
+    "--different-from",
+    multiple=True,
+    metavar="NAME...",
+    help="Confirm that this is a different person from a resident who looks alike. It is logged.",
+)
 @click.option("--consent", is_flag=True, help="Record that the person has agreed. The guide won't ask.")
 @click.option("--camera", metavar="SRC", help="For the guide, in place of the one in the settings.")
 @click.option("--microphone", metavar="SRC", help="Likewise.")
 @json_option
+@_with_way_out()
 def command(
     name: str,
     faces: tuple[str, ...],
@@ -31,6 +56,7 @@ def command(
     replace: bool,
     schedule: str | None,
     expires: str | None,
+    different_from: tuple[str, ...],
     consent: bool,
     camera: str | None,
     microphone: str | None,
@@ -47,7 +73,12 @@ def command(
     from doorward.home import Home
 
     home = Home()
-    terms: dict[str, Any] = {"replace": replace, "add": add, "schedule": schedule}
+    terms: dict[str, Any] = {
+        "replace": replace,
+        "add": add,
+        "schedule": schedule,
+        "different_from": different_from,
+    }
     if expires is not None:
         terms["expires"] = parse_moment(expires, home.settings().clock.zone)
     if faces or voices or videos:

@@ -7,18 +7,19 @@ from typing import Literal
 
 import numpy as np
 
-from doorward import mixups, names
+from doorward import names
 from doorward.arrays import Floats
 from doorward.bundle import Bundle
+from doorward.enrolment import one_person
 from doorward.enrolment.gather import Clip, Gathered, spread
-from doorward.errors import InputError
+from doorward.errors import InputError, NameTaken
 from doorward.files import Source
 from doorward.home import Home
 from doorward.identity.gallery import Template
-from doorward.identity.matcher import Matcher
 from doorward.identity.trait import Trait
+from doorward.matching import stand_ins
 from doorward.sampling import Embedder, Given, Look
-from doorward.store import Enrolment
+from doorward.store import Enrolment, Person, Store
 
 __all__ = ["MIN_SPEECH_SECONDS", "Embedder", "Enrolled", "check_name", "enrol"]
 
@@ -26,8 +27,6 @@ MIN_SPEECH_SECONDS = 1.5
 GOOD_SPEECH_SECONDS = 5
 MOST_SAMPLES = 30
 """Of each trait, kept from one enrolment."""
-SAME_FACE = 12.0
-"""Over this log-likelihood ratio a face alone is a resident's, whatever voice comes with it."""
 
 
 @dataclass(frozen=True)
@@ -41,15 +40,25 @@ class Enrolled:
     notes: tuple[str, ...] = ()
 
 
-def check_name(home: Home, name: str, *, replace: bool = False, add: bool = False) -> str:
+def check_name(
+    home: Home,
+    name: str,
+    *,
+    replace: bool = False,
+    add: bool = False,
+    different_from: str | Sequence[str] = (),
+) -> str:
     """The name as it will be stored, if it can be enrolled in this way."""
     if replace and add:
-        raise InputError("choose one of --replace and --add")
+        raise InputError("choose between adding samples and replacing them")
     name = names.clean(name)
     with home.store() as store:
         person = store.people.get(name) if add else store.people.find(name)
+        vouched = _named(store, different_from)
     if person and not (replace or add):
-        raise InputError(f"{person.name} is already enrolled. Use --add for more samples, or --replace")
+        raise NameTaken(f"{person.name} is already enrolled")
+    if person and person.name in vouched:
+        raise InputError(f"{person.name} can't be a different person from {person.name}. Name the other one")
     return person.name if person else name
 
 
@@ -65,32 +74,39 @@ def enrol(
     add: bool = False,
     schedule: str | None = None,
     expires: datetime | None = None,
+    different_from: str | Sequence[str] = (),
     by: str = "cli",
 ) -> Enrolled:
-    """Store a resident's samples, or raise `InputError` with the reason and store nothing."""
-    name = check_name(home, name, replace=replace, add=add)
+    """Store a resident's samples, or raise `InputError` with the reason and store nothing.
+
+    `different_from` names residents who, by the owner's word, only look like this person. That is audited.
+    """
+    name = check_name(home, name, replace=replace, add=add, different_from=different_from)
     bundle = home.bundle()
     gathered = Gathered(Embedder(bundle), faces, voices, videos)
     _check_enough(gathered, add)
-    _check_one_person(Trait(bundle, "face"), gathered.looks)
-    _check_one_person(Trait(bundle, "voice"), gathered.clips)
-    looks, clips = spread(gathered.looks, MOST_SAMPLES), spread(gathered.clips, MOST_SAMPLES)
+    face = Trait(bundle, "face")
+    one_person.refuse_strangers(face, gathered.looks)
+    one_person.refuse_strangers(Trait(bundle, "voice"), gathered.clips)
+    looks, doubtful = one_person.agreeing(face, spread(gathered.looks, MOST_SAMPLES))
+    clips = spread(gathered.clips, MOST_SAMPLES)
     new = Template(name, _rows(bundle, "face", looks), _rows(bundle, "voice", clips))
     seconds = sum(clip.speech_seconds for clip in clips)
     samples = [look.portrait for look in looks], [clip.samples for clip in clips]
     mode: Literal["new", "replace", "add"] = "add" if add else "replace" if replace else "new"
-    with home.store() as store:
+    with home.store() as store, store.database.writing():
+        vouched = _named(store, different_from)
 
         def check(others: list[Template]) -> None:
             if add:
-                stored = store.people.get(name).name
-                _check_same(
-                    bundle, new, next(t for t in store.people.templates(bundle.id) if t.name == stored)
-                )
-            _check_new(bundle, new, others, seconds)
+                stored = next(t for t in store.people.templates(bundle.id) if t.name == name)
+                one_person.refuse_unlike(bundle, new, stored)
+            damaged = stand_ins(bundle, store.people.gallery(bundle.id))
+            rivals = [other for other in others + damaged if other.name not in {name, *vouched}]
+            one_person.refuse_second_name(bundle, new, rivals, seconds)
 
         enrolment = Enrolment(bundle.id, new.faces, new.voices, *samples)
-        store.people.add(
+        person = store.people.add(
             name,
             enrolment,
             consent=consent,
@@ -100,12 +116,21 @@ def enrol(
             by=by,
             check=check,
         )
-    notes = gathered.notes
+        for other in vouched.values():
+            _record_different(store, person, other, by)
+    notes = gathered.notes + [f"{look.label} is left out: it may be of someone else" for look in doubtful]
     if not add and (len(looks) < 2 or seconds < GOOD_SPEECH_SECONDS):
         notes.append(
-            f"two photos and {GOOD_SPEECH_SECONDS} s of speech, or more, are recognised better: see --add"
+            f"two photos and {GOOD_SPEECH_SECONDS} s of speech, or more, are recognised better. "
+            "More can be added at any time"
         )
     return Enrolled(name, len(looks), len(clips), round(seconds, 1), tuple(notes))
+
+
+def _named(store: Store, given: str | Sequence[str]) -> dict[str, Person]:
+    """These residents, by their names as stored."""
+    people = map(store.people.get, [given] if isinstance(given, str) else given)
+    return {person.name: person for person in people}
 
 
 def _rows(bundle: Bundle, kind: str, samples: Sequence[Look | Clip]) -> Floats:
@@ -125,35 +150,8 @@ def _check_enough(gathered: Gathered, add: bool) -> None:
         )
 
 
-def _check_one_person(trait: Trait, samples: Sequence[Look | Clip]) -> None:
-    if samples and (odd := mixups.strangers(trait, np.stack([sample.vector for sample in samples]))):
-        other = next(sample for row, sample in enumerate(samples) if row not in odd)
-        raise InputError(
-            f"the samples seem to be of different people: the {trait.kind} in "
-            f"{', '.join(samples[row].label for row in odd[:5])} is unlike that in {other.label}. "
-            "Leave out what is not this person"
-        )
-
-
-def _check_same(bundle: Bundle, new: Template, old: Template) -> None:
-    for kind, ours, theirs in (("face", new.faces, old.faces), ("voice", new.voices, old.voices)):
-        if len(ours) and not mixups.between(Trait(bundle, kind), ours, theirs) > 0:
-            raise InputError(
-                f"the samples seem to be of different people: the new {kind} is unlike the one enrolled for "
-                f"{old.name}. To start afresh, use --replace"
-            )
-
-
-def _check_new(bundle: Bundle, new: Template, others: list[Template], seconds: float) -> None:
-    """A second name would escape the first one's suspension or schedule, and confuse the door."""
-    if not others or not len(new.faces):
-        return
-    matcher = Matcher(bundle, others)
-    ratios = matcher.face.ratios(new.faces)
-    known = matcher.names[int(ratios.argmax())] if ratios.max() > SAME_FACE else None
-    if len(new.voices):
-        known = matcher.decide(new.faces, new.voices, seconds).identity or known
-    if known:
-        raise InputError(
-            f"this person is already enrolled as {known}. Use --add with that name, or remove it"
-        )
+def _record_different(store: Store, person: Person, other: Person, by: str) -> None:
+    """The other is given by number, so that removing them still takes their name out of the log."""
+    for one, two in ((person, other), (other, person)):
+        reason = f"the owner confirmed that this is a different person from resident number {two.id}"
+        store.log.append("look_alike", one.name, reason, {"by": by, "different_from": two.id})

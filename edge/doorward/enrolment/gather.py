@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from doorward import files, media, sampling, video
 from doorward.arrays import Floats
+from doorward.enrolment import sharpness
 from doorward.errors import InputError
 from doorward.files import Source
 from doorward.sampling import Embedder, Given, Look
@@ -18,7 +19,11 @@ VIDEO_LOOKS_PER_SECOND = 2
 LOOKS_PER_VIDEO = 12
 CROWDED_SHARE = 0.2
 """A video is refused if more of its frames than this show a second person."""
+MOST_LOOKS, MOST_CLIPS = 240, 90
+"""No more are held at once, however much is given."""
 CLIP_SECONDS = 8
+TRIMMED_SECONDS = 4 * CLIP_SECONDS
+"""A recording up to this length is first heard whole, to cut it to its speech."""
 SHORT_SECONDS = 1.2
 """Less speech than this, such as one digit, says little about a voice: it is joined to the next."""
 
@@ -38,6 +43,21 @@ def spread(items: Sequence[T], most: int) -> list[T]:
     return [items[round(at)] for at in np.linspace(0, len(items) - 1, min(most, len(items)))]
 
 
+class Thinned(Generic[T]):
+    """Holds at most `most` items, taken evenly from a stream of unknown length."""
+
+    def __init__(self, most: int) -> None:
+        self.items: list[T] = []
+        self._most, self._stride, self._offered = most, 1, 0
+
+    def offer(self, item: T) -> None:
+        if self._offered % self._stride == 0:
+            self.items.append(item)
+        self._offered += 1
+        if len(self.items) > self._most:
+            self.items, self._stride = self.items[::2], 2 * self._stride
+
+
 class Gathered:
     """Raises for the first file that can't be used. What is merely poor is left out, and named in `notes`."""
 
@@ -48,24 +68,26 @@ class Gathered:
         voices: Given | Sequence[Given],
         videos: Source | Sequence[Source],
     ) -> None:
-        self.looks: list[Look] = []
-        self.clips: list[Clip] = []
         self.notes: list[str] = []
         self._embedder = embedder
+        self._looks, self._clips = Thinned[Look](MOST_LOOKS), Thinned[Clip](MOST_CLIPS)
         self._short: list[tuple[str, Utterance]] = []
         photos = sampling.labelled(faces, "photo", files.IMAGE_ENDINGS)
         recordings = sampling.labelled(voices, "recording", files.SOUND_ENDINGS)
+        soundtracks = []
+        # Pictures come first, since their decoders need the most memory.
         for label, source in sampling.labelled(videos, "video", files.VIDEO_ENDINGS):
             if isinstance(source, np.ndarray):
                 raise InputError(f"{label} must be a file. Give frames in memory as faces")
             self._video(source)
             if not recordings or video.has_sound(source):
-                self._recording(label, source)
+                soundtracks.append((label, source))
         for label, given in photos:
             self._photo(label, given)
-        for label, given in recordings:
+        for label, given in (*soundtracks, *recordings):
             self._recording(label, given)
         self._join_short()
+        self.looks, self.clips = self._looks.items, self._clips.items
 
     def _photo(self, label: str, given: Given) -> None:
         grey = sampling.pixels(label, given)
@@ -90,23 +112,33 @@ class Gathered:
         self._keep(looks, str(source))
 
     def _keep(self, looks: list[Look], label: str) -> None:
-        good = [look for look in looks if look.advice is None]
-        self.looks += spread(good, LOOKS_PER_VIDEO)
+        good = [look for look in looks if look.advice is None and sharpness.is_sharp(look.portrait)]
+        for look in spread(good, LOOKS_PER_VIDEO):
+            self._looks.offer(look)
         if not good:
-            self.notes.append(f"{label} is too poor to use ({looks[0].advice})")
+            self.notes.append(f"{label} is too poor to use ({looks[0].advice or sharpness.BLURRED})")
 
     def _recording(self, label: str, given: Given) -> None:
         hear = self._embedder.listener.hear
-        whole = hear(sampling.sound(label, given))
-        if whole.embedding is None:
-            raise sampling.no_speech(label)
+        samples, start = sampling.sound(label, given), 0.0
+        if len(samples) <= TRIMMED_SECONDS * media.RATE:
+            whole = hear(samples)
+            if whole.embedding is None:
+                raise sampling.no_speech(label)
+            if len(whole.samples) <= CLIP_SECONDS * media.RATE:
+                self._add(label, whole)
+                return
+            samples, start = whole.samples, whole.start
         # In parts, so that a change of speaker shows and long pauses aren't stored.
-        count = math.ceil(len(whole.samples) / media.RATE / CLIP_SECONDS)
-        if count == 1:
-            self._add(label, whole)
-            return
-        for number, part in enumerate(np.array_split(whole.samples, count)):
-            self._add(f"{label} from {whole.start + number * len(part) / media.RATE:.0f} s", hear(part))
+        spoken = False
+        for number, part in enumerate(
+            np.array_split(samples, math.ceil(len(samples) / media.RATE / CLIP_SECONDS))
+        ):
+            heard = hear(part)
+            spoken |= heard.embedding is not None
+            self._add(f"{label} from {start + number * len(part) / media.RATE:.0f} s", heard)
+        if not spoken:
+            raise sampling.no_speech(label)
 
     def _add(self, label: str, heard: Utterance) -> None:
         if heard.advice == CLIPPED:
@@ -127,4 +159,6 @@ class Gathered:
             self._clip(short[0][0] + (f" to {short[-1][0]}" if len(short) > 1 else ""), heard)
 
     def _clip(self, label: str, heard: Utterance) -> None:
-        self.clips.append(Clip(label, sampling.voice_vector(heard), heard.samples, heard.speech_seconds))
+        self._clips.offer(
+            Clip(label, sampling.voice_vector(heard), heard.samples.copy(), heard.speech_seconds)
+        )

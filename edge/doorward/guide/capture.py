@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from doorward.arrays import Floats, Grey
 from doorward.devices.senses import RATE, Frame, Sound
+from doorward.enrolment import sharpness
 from doorward.errors import CheckFailed, DeviceError
 from doorward.guide.messages import Progress
 from doorward.sampling import subjects
-from doorward.vision import quality
 from doorward.vision.face import Face
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Capture:
         finder: "FaceFinder",
         listener: "Listener",
         report: Report,
-        judge: Callable[[Grey, Face], str | None] = quality.advice,
+        judge: Callable[[Grey, Face], str | None] = sharpness.advice,
     ) -> None:
         self.pictures: list[Grey] = []
         self.clips: list[Floats] = []

@@ -22,6 +22,8 @@ class Application(msgspec.Struct, frozen=True):
     mode: Mode = "new"
     schedule: str | None = None
     expires: datetime | None = None
+    different_from: tuple[str, ...] = ()
+    """Residents who, by the owner's word, only look like this person."""
 
     @property
     def consent(self) -> str:

@@ -21,7 +21,13 @@ def conduct(
     home: Home, application: Application, borrow: Callable[[], AbstractContextManager["Loan"]], report: Report
 ) -> Result:
     mode = application.mode
-    enrolment.check_name(home, application.name, replace=mode == "replace", add=mode == "add")
+    enrolment.check_name(
+        home,
+        application.name,
+        replace=mode == "replace",
+        add=mode == "add",
+        different_from=application.different_from,
+    )
     bundle = home.bundle()
     finder, listener = FaceFinder.of(bundle), Listener.of(bundle)
     with borrow() as loan:
@@ -50,6 +56,7 @@ def store(
         add=application.mode == "add",
         schedule=application.schedule,
         expires=application.expires,
+        different_from=application.different_from,
         by=application.where,
     )
     return msgspec.convert(enrolled, Result, from_attributes=True)

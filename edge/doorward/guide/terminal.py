@@ -40,13 +40,14 @@ def enrol(
     consent: bool = False,
     schedule: str | None = None,
     expires: datetime | None = None,
+    different_from: tuple[str, ...] = (),
     camera: str | None = None,
     microphone: str | None = None,
 ) -> dict[str, Any]:
     """Guide `name` through enrolment: in the daemon if one holds the devices, else here."""
-    name = enrolment.check_name(home, name, replace=replace, add=add)
+    name = enrolment.check_name(home, name, replace=replace, add=add, different_from=different_from)
     mode: Mode = "replace" if replace else "add" if add else "new"
-    application = Application(name, "terminal", mode, schedule, expires)
+    application = Application(name, "terminal", mode, schedule, expires, different_from)
     in_daemon = home.daemon_running()
     if in_daemon and (camera or microphone):
         raise InputError("the running daemon lends its own devices: leave out --camera and --microphone")

@@ -1,8 +1,10 @@
 """The Flask application: its limits, headers and error pages. The pages are in `doorward.web.pages`."""
 
 import secrets
+import tempfile
+from typing import IO, Any
 
-from flask import Flask, Response, render_template, request
+from flask import Flask, Request, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
@@ -11,9 +13,9 @@ from doorward.home import Home
 from doorward.web import wording
 from doorward.web.access import Access
 from doorward.web.pages import door, enrol, events, people
-from doorward.web.state import State
+from doorward.web.state import State, state
 
-FORM_BYTES = 32_768
+FORM_BYTES = 65_536
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -24,10 +26,20 @@ HEADERS = {
 }
 
 
+class _SpoolingRequest(Request):
+    def _get_file_stream(self, *_: Any, **__: Any) -> IO[bytes]:
+        """Werkzeug's hook for uploads. They go to unnamed files in the home, since /tmp may be in memory."""
+        try:
+            return tempfile.TemporaryFile(dir=state().home.path)
+        except OSError as error:
+            raise StoreError(f"can't keep the upload in the door's state folder: {error.strerror}") from error
+
+
 def create(home: Home) -> Flask:
-    state = State(home)
-    secure = bool(state.settings.console.certificate)
+    shared = State(home)
+    secure = bool(shared.settings.console.certificate)
     app = Flask("doorward.web")
+    app.request_class = _SpoolingRequest
     app.config.update(
         SECRET_KEY=secrets.token_bytes(32),
         SESSION_COOKIE_NAME="__Host-doorward" if secure else "doorward",
@@ -35,11 +47,11 @@ def create(home: Home) -> Flask:
         SESSION_COOKIE_SAMESITE="Strict",
         MAX_CONTENT_LENGTH=FORM_BYTES,
     )
-    app.extensions["doorward"] = state
-    app.jinja_env.globals["door_name"] = state.settings.mqtt.name
+    app.extensions["doorward"] = shared
+    app.jinja_env.globals["door_name"] = shared.settings.mqtt.name
     app.jinja_env.filters.update(wording.FILTERS)
     app.before_request(_allow_upload)
-    Access(app, state.store, state.settings.console)
+    Access(app, shared.store, shared.settings.console)
     for page in (door, people, enrol, events):
         app.register_blueprint(page.routes)
     app.register_error_handler(HTTPException, _refused)
@@ -63,15 +75,15 @@ def _add_headers(response: Response) -> Response:
 
 def _refused(error: HTTPException) -> ResponseReturnValue:
     too_large = isinstance(error, RequestEntityTooLarge) and request.endpoint == "enrol.upload"
-    return _problem(enrol.TOO_LARGE if too_large else str(error.description), error.code or 500)
+    message = enrol.TOO_LARGE if too_large else wording.sentence(str(error.description))
+    return _problem({"error": message}, error.code or 500)
 
 
 def _failed(error: DoorwardError) -> ResponseReturnValue:
-    return _problem(str(error), 503 if isinstance(error, DeviceError | StoreError) else 400)
+    return _problem(wording.failure(error), 503 if isinstance(error, DeviceError | StoreError) else 400)
 
 
-def _problem(message: str, status: int) -> ResponseReturnValue:
-    message = wording.sentence(message)
+def _problem(failure: dict[str, str], status: int) -> ResponseReturnValue:
     if request.path.startswith("/api/"):
-        return {"error": message}, status
-    return render_template("problem.html", problem=message), status
+        return failure, status
+    return render_template("problem.html", problem=failure["error"]), status

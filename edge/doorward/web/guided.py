@@ -44,7 +44,7 @@ class Guided:
         try:
             self._latest = {"result": call.follow(self._note)}
         except DoorwardError as error:
-            self._latest = {"error": str(error)}
+            self._latest = {"error": error}
 
     def _note(self, progress: Progress) -> None:
         self._latest = {"progress": msgspec.to_builtins(progress)}

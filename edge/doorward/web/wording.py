@@ -6,14 +6,19 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from doorward.errors import DoorwardError, LookAlike, NameTaken, UnlikeEnrolled
 from doorward.store import Event
 from doorward.web.state import state
 
 TRAITS = {"face": "Face", "voice": "Voice", "fused": "Together"}
 HALF_BAR = 12.0
 """A score this far from its threshold, in natural log-likelihood, is drawn three quarters of the way out."""
-BUTTONS = {" --add": " “New samples”", " --replace": " “Replace”"}
-"""What the page has in place of the options that messages name."""
+WAYS_OUT: dict[type[DoorwardError], str] = {
+    NameTaken: "To renew their samples, open them under People and choose “New samples”.",
+    LookAlike: "If it is them, open them under People and choose “New samples”. "
+    "If not, tick their name under “These are different people” and start again.",
+    UnlikeEnrolled: "To start afresh, choose “Replace”.",
+}
 KINDS = {
     "granted": ("Let in", "good"),
     "denied": ("Refused", "bad"),
@@ -24,6 +29,7 @@ KINDS = {
     "damaged": ("Damaged entry", "bad"),
     "login_refused": ("Wrong password", "warn"),
     "access": ("Access changed", "plain"),
+    "look_alike": ("Look-alike confirmed", "warn"),
 }
 
 
@@ -65,11 +71,19 @@ def tone(kind: str) -> str:
 
 def sentence(text: str) -> str:
     """Messages may start with a name or a file, which keeps its spelling."""
-    for option, button in BUTTONS.items():
-        text = text.replace(option, button)
     first = text.partition(" ")[0].rstrip(":,")
     plain = first.replace("'", "").isalpha() and first.islower()
     return (text[:1].upper() + text[1:] if plain else text) + ("" if text.endswith((".", "?", "!")) else ".")
+
+
+def problem(error: DoorwardError) -> str:
+    """The cause, and what can be done about it in the console."""
+    return f"{sentence(str(error))} {WAYS_OUT.get(type(error), '')}".rstrip()
+
+
+def failure(error: DoorwardError) -> dict[str, str]:
+    """What a page's script is told: the words to show, and the kind of error to act on."""
+    return {"error": problem(error), "kind": type(error).__name__}
 
 
 def local(seconds: float, form: str = "%-d %b %Y, %H:%M") -> str:

@@ -1,6 +1,7 @@
 """The live view, unlocking, and health."""
 
 import base64
+import math
 
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -32,7 +33,10 @@ def recent() -> ResponseReturnValue:
 
 @routes.post("/api/unlock")
 def unlock() -> ResponseReturnValue:
-    if not state().daemon.unlock(f"{BY} at {request.remote_addr}"):
+    stamp = request.form.get("stamp", math.nan, type=float)
+    if not math.isfinite(stamp):
+        abort(400, "The door stayed locked: the order doesn't say when it was given. Load the page again.")
+    if not state().daemon.unlock(f"{BY} at {request.remote_addr}", given=stamp):
         abort(409, "The door stayed locked: it is only observing, or stopping, or its lock has a fault.")
     return {}
 

@@ -7,8 +7,8 @@ import msgspec
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from doorward import names
-from doorward.errors import InputError
+from doorward import files, names
+from doorward.errors import InputError, NameTaken
 from doorward.files import Upload
 from doorward.guide.messages import CONSENT, Application, Mode, Result
 from doorward.web import rules, wording
@@ -17,7 +17,7 @@ from doorward.web.state import state
 UPLOAD_BYTES = 250_000_000
 UPLOAD_FILES = 100
 TOO_LARGE = f"Upload at most {UPLOAD_FILES} files, and {UPLOAD_BYTES // 10**6} MB in all."
-OTHER_FIELDS = 40
+OTHER_FIELDS = 100
 
 routes = Blueprint("enrol", __name__)
 
@@ -29,7 +29,12 @@ def form() -> ResponseReturnValue:
         "enrol.html",
         person=None if number is None else state().person(number),
         consent=CONSENT,
-        rows=rules.rows(None),
+        draft=rules.Draft.of(rules.UNLIMITED, None),
+        others=[other for other in state().store.people.all() if other.id != number],
+        endings={
+            "sound": ",".join(sorted(files.SOUND_ENDINGS)),
+            "video": ",".join(sorted(files.VIDEO_ENDINGS)),
+        },
         limits={"bytes": UPLOAD_BYTES, "files": UPLOAD_FILES, "message": TOO_LARGE},
     )
 
@@ -44,7 +49,7 @@ def start() -> ResponseReturnValue:
 def watch() -> ResponseReturnValue:
     latest = state().guided.watch()
     if "error" in latest:
-        return {"error": wording.sentence(latest["error"])}
+        return wording.failure(latest["error"])
     return _finished(latest["result"]) if "result" in latest else latest
 
 
@@ -79,8 +84,8 @@ def _finished(result: Result) -> ResponseReturnValue:
 
 def _uploads(field: str) -> list[Upload]:
     """A file's name is only ever shown. It is never used as a path."""
-    files = request.files.getlist(field)
-    return [Upload(file.filename, cast(BinaryIO, file.stream)) for file in files if file.filename]
+    sent = request.files.getlist(field)
+    return [Upload(file.filename, cast(BinaryIO, file.stream)) for file in sent if file.filename]
 
 
 def _application() -> Application:
@@ -90,11 +95,15 @@ def _application() -> Application:
         raise InputError("choose whether to add to the stored samples or replace them")
     if fields.get("consent") != "yes":
         raise InputError("enrolment needs the person's consent")
+    different = tuple(shared.person(number).name for number in fields.getlist("different_from", type=int))
+    person = shared.store.people.find(name)
     if mode != "new":
-        return Application(shared.store.people.get(name).name, "console", cast(Mode, mode))
-    if taken := shared.store.people.find(name):
-        raise InputError(f"the name {taken.name} is taken. To renew their samples, open them under People")
+        if not person:
+            raise InputError(f"nobody named {name} is enrolled any more")
+        return Application(person.name, "console", cast(Mode, mode), different_from=different)
+    if person:
+        raise NameTaken(f"the name {person.name} is taken")
     expires = rules.expiry(fields, shared.clock.zone)
     if expires and expires.timestamp() <= time.time():
         raise InputError("the guest's access would already have ended. Choose a later time")
-    return Application(name, "console", "new", rules.schedule(fields), expires)
+    return Application(name, "console", "new", rules.schedule(fields), expires, different)

@@ -1,15 +1,28 @@
 """Residents and guests: when they may enter, suspension and removal."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from doorward.door.backoff import FREE_PROMPTS
 from doorward.door.schedule import refusal
-from doorward.errors import InputError
+from doorward.errors import DoorwardError, InputError
+from doorward.store import Person, Rules, StaleRules
 from doorward.web import rules, wording
 from doorward.web.state import BY, state
 
+STALE = "This person's access was changed after you opened the page:"
+
 routes = Blueprint("people", __name__, url_prefix="/people")
+
+
+class Change(NamedTuple):
+    label: str
+    before: str
+    now: str
 
 
 @routes.get("")
@@ -22,30 +35,24 @@ def everyone() -> ResponseReturnValue:
 @routes.get("/<int:number>")
 def one(number: int) -> ResponseReturnValue:
     person = state().person(number)
-    return render_template(
-        "person.html",
-        person=person,
-        refusal=refusal(person, state().clock.now()),
-        rows=rules.rows(person.schedule),
-        until=_until(person.expires),
-        delayed=person.prompts >= FREE_PROMPTS,
-    )
+    return _page(person, rules.Draft.of(person.rules, state().clock.zone), person.rules)
 
 
 @routes.post("/<int:number>/access")
 def access(number: int) -> ResponseReturnValue:
-    shared = state()
+    """A refused save shows the form again, with what was typed."""
+    shared, form = state(), request.form
+    person, zone = shared.person(number), shared.clock.zone
+    seen, typed = rules.seen(form), rules.Draft.typed(form)
     try:
-        schedule, expires = rules.schedule(request.form), rules.expiry(request.form, shared.clock.zone)
-    except InputError as error:
-        flash(f"Nothing was changed. {wording.sentence(str(error))}", "bad")
-        return _back(number)
-    with shared.store.database.writing():
-        person = shared.person(number)
-        if schedule != person.schedule:
-            shared.store.people.set_schedule(person.name, schedule, BY)
-        if _until(expires.timestamp() if expires else None) != _until(person.expires):
-            shared.store.people.set_expiry(person.name, expires, BY)
+        shared.store.people.set_rules(person.name, seen, rules.wanted(form, zone), by=BY, zone=zone)
+    except StaleRules as stale:
+        draft = typed.rebased(rules.Draft.of(seen, zone), rules.Draft.of(stale.current, zone))
+        return _page(person, draft, stale.current, STALE, _changes(seen, stale.current)), 409
+    except DoorwardError as error:
+        return _page(person, typed, seen, wording.problem(error)), 400 if isinstance(
+            error, InputError
+        ) else 503
     flash("Saved. It applies at once.")
     return _back(number)
 
@@ -70,8 +77,32 @@ def remove(number: int) -> ResponseReturnValue:
     return redirect(url_for("people.everyone"), 303)
 
 
-def _until(seconds: float | None) -> str:
-    return "" if seconds is None else wording.local(seconds, rules.MOMENT)
+def _page(
+    person: Person, draft: rules.Draft, seen: Rules, problem: str = "", changes: Sequence[Change] = ()
+) -> str:
+    return render_template(
+        "person.html",
+        person=person,
+        refusal=refusal(person, state().clock.now()),
+        delayed=person.prompts >= FREE_PROMPTS,
+        draft=draft,
+        seen=msgspec.json.encode(seen).decode(),
+        problem=problem,
+        changes=changes,
+    )
+
+
+def _changes(seen: Rules, current: Rules) -> list[Change]:
+    changes = []
+    if seen.schedule != current.schedule:
+        before, now = (each.schedule.title() if each.schedule else "any time" for each in (seen, current))
+        changes.append(Change("Hours", before, now))
+    if seen.expires != current.expires:
+        before, now = (
+            "never" if each.expires is None else wording.local(each.expires) for each in (seen, current)
+        )
+        changes.append(Change("Access ends", before, now))
+    return changes
 
 
 def _back(number: int) -> ResponseReturnValue:

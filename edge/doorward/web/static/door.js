@@ -7,8 +7,10 @@ const tags = Object.entries(MODES).map(([mode, textContent]) => {
   return [mode, $("tags").appendChild(tag)];
 });
 
+let stamp; // of the newest view: the daemon refuses an order that was given too long ago
 poll(100, async () => {
   const view = await look();
+  stamp = view?.stamp ?? stamp;
   $("lock").classList.toggle("open", view?.locked === false);
   $("unlock").disabled = !view?.locked || view.observing;
   write($("state"), view ? (view.locked ? "Locked" : "Unlocked") : "Unknown");
@@ -27,5 +29,5 @@ poll(1500, async () => {
 
 $("confirm").addEventListener("click", () => {
   tell($("problem"), "");
-  call("/api/unlock", "POST").catch((error) => tell($("problem"), error.message));
+  call("/api/unlock", "POST", new URLSearchParams({ stamp })).catch((error) => tell($("problem"), error.message));
 });

@@ -1,5 +1,5 @@
 import { look } from "./camera.js";
-import { $, UNREACHABLE, call, csrf, poll, tell, write } from "./page.js";
+import { $, call, csrf, failure, poll, tell, write } from "./page.js";
 
 const form = $("form");
 const FILE_FIELDS = ["photos", "recordings", "videos"];
@@ -22,6 +22,7 @@ form.addEventListener("submit", async (event) => {
   } catch (error) {
     show("form");
     tell($("problem"), error.message);
+    if (error.cause === "LookAlike") $("look-alikes")?.setAttribute("open", "");
     $("problem").scrollIntoView({ block: "center" });
   }
   (await awake)?.release();
@@ -50,7 +51,7 @@ async function guided(fields) {
     step(latest.progress.instruction, latest.progress.fraction, latest.progress.advice);
     await look(latest.progress);
   });
-  if (!latest.result) throw new Error(latest.error ?? UNREACHABLE);
+  if (!latest.result) throw failure(latest);
   return latest.result;
 }
 
@@ -70,7 +71,7 @@ function upload(fields) {
     };
     request.onabort = () => reject(new Error("The upload was cancelled."));
     request.onloadend = () =>
-      request.status === 200 ? resolve(request.response.result) : reject(new Error(request.response?.error ?? UNREACHABLE));
+      request.status === 200 ? resolve(request.response.result) : reject(failure(request.response));
     $("cancel").hidden = false;
     $("cancel").onclick = () => request.abort();
     request.send(fields);

@@ -4,7 +4,7 @@ import { askFirst } from "./confirm.js";
 
 export const $ = (id) => document.getElementById(id);
 export const csrf = document.querySelector("meta[name=csrf]").content;
-export const UNREACHABLE = "Can't reach the door.";
+const UNREACHABLE = "Can't reach the door.";
 
 for (const button of document.querySelectorAll("[data-opens]")) {
   askFirst(button, $(button.dataset.opens));
@@ -20,7 +20,12 @@ export async function call(path, method = "GET", body = undefined) {
   if (response?.status === 401) location.assign("/login");
   if (response?.ok) return response;
   const reply = await response?.json().catch(() => null);
-  throw new Error(reply?.error ?? UNREACHABLE);
+  throw failure(reply);
+}
+
+/** An Error for the console's reply, or for the lack of one. Its `cause` is the kind of refusal. */
+export function failure(reply) {
+  return new Error(reply?.error ?? UNREACHABLE, { cause: reply?.kind });
 }
 
 /** Run `step` until it gives false. Never two at once, and not while the page is out of sight. */
