@@ -42,12 +42,37 @@ activate() {
     if booted; then systemctl daemon-reload && systemctl restart doorward.service; fi
 }
 
+# Stop the door, and copy its store to descriptor 8. The copy has no name, so it can't outlive this script.
+keep_store() {
+  local copy
+  if booted; then systemctl stop doorward.service || return; fi
+  copy=$(mktemp -p "$PREFIX") && exec 8<>"$copy" && rm "$copy" && cat "$STATE/store.db" >&8
+}
+
+# Undo a migration, with the copy that keep_store made.
+put_back_store() {
+  local draft
+  if booted; then systemctl stop doorward.service || return; fi
+  draft=$(mktemp "$STATE/.store.db.XXXXXXXX.draft") && cat /dev/fd/8 >"$draft" &&
+    chown -h --reference="$STATE" "$draft" && sync "$draft" &&
+    rm -f "$STATE/store.db-journal" && mv -T "$draft" "$STATE/store.db"
+}
+
 # Move to RELEASE, or stay with the current one if that fails.
 switch_to() {
-  local old
+  local old kept=
   old=$(release_of current)
   fits "$1" || fail "this release can't run the door in $STATE, for the reason above. The door was left as it was."
+  if [[ -n $old && -e $STATE/store.db ]]; then
+    if ! keep_store; then
+      activate "$old" || true
+      fail "can't keep a copy of the store in $PREFIX. Free some space. The door was left as it was."
+    fi
+    kept=yes
+  fi
   if ! activate "$1"; then
+    # The release may have migrated the store before it failed, to a format that the earlier one can't read.
+    [[ -z $kept ]] || fits "$old" >/dev/null 2>&1 || put_back_store || true
     [[ -z $old ]] || activate "$old" || true
     fail "the service did not start${old:+, so the earlier release is back}. See: journalctl -u doorward"
   fi

@@ -31,7 +31,7 @@ DAMAGE = {
     "cut short": (lambda home: os.truncate(home.store_path, 8192), "damaged"),
     "header overwritten": (lambda home: overwrite(home.store_path, 0, b"garbage" * 20), "damaged"),
     "a page overwritten": (break_events_table, "damaged"),
-    "from a later release": (lambda home: edit(home, "PRAGMA user_version = 2"), "store format 2"),
+    "from a later release": (lambda home: edit(home, "PRAGMA user_version = 99"), "store format 99"),
     "key deleted": (lambda home: (home.path / "store.key").unlink(), "can't read the store's key"),
     "key garbled": (lambda home: (home.path / "store.key").write_bytes(b"\xff\x00"), "not a doorward key"),
     "another key": (lambda home: (home.path / "store.key").write_text("ab" * 32), "does not open"),
@@ -55,7 +55,7 @@ def test_damage_is_reported_and_left_untouched(lived_in, name):
     assert contents(lived_in.path) == before
 
 
-def test_a_flipped_byte_gives_the_right_template_or_a_store_error(lived_in):
+def test_a_flipped_byte_gives_the_right_template_or_a_fault(lived_in):
     intact = lived_in.store_path.read_bytes()
     refused = 0
     for offset in np.random.default_rng(0).choice(np.flatnonzero(np.frombuffer(intact, np.uint8)), 300):
@@ -63,13 +63,16 @@ def test_a_flipped_byte_gives_the_right_template_or_a_store_error(lived_in):
         overwrite(lived_in.store_path, offset, bytes([intact[offset] ^ 0xA5]))
         try:
             with lived_in.store() as store:
-                store.verify_people()
+                faults = store.verify_people()
                 store.log.query()
-                [template] = store.people.templates(FIRST.id)
+                gallery = store.people.gallery(FIRST.id)
         except StoreError:
             refused += 1
         else:
-            np.testing.assert_array_equal(template.faces, enrolment().faces)
+            refused += bool(faults or gallery.fault)
+            assert len(gallery.templates + gallery.damaged) == 1
+            for template in gallery.templates:
+                np.testing.assert_array_equal(template.faces, enrolment().faces)
     assert refused > 150
 
 

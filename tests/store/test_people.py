@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from doorward.errors import InputError, StoreError
+from doorward.errors import InputError
 from support.stored import FIRST, contents, edit, enrolment
 
 
@@ -133,8 +133,10 @@ def test_a_new_resident_does_not_inherit_a_removed_ones_events(store):
     ],
 )
 def test_a_swapped_or_altered_record_is_refused(place, store, sql):
+    store.bundles.adopt(FIRST)
     store.people.add("Ann", enrolment(1))
     store.people.add("Bob", enrolment(2))
     edit(place, sql)
-    with pytest.raises(StoreError):
-        store.people.templates(FIRST.id)
+    gallery = store.people.gallery(FIRST.id)
+    assert [template.name for template in gallery.templates] == ["Bob"]
+    assert [resident.name for resident in gallery.damaged] in (["Ann"], ["resident 1"])
