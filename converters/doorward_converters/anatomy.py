@@ -2,12 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from ai_edge_litert.tools.flatbuffer_utils import convert_object_to_bytearray, opcode_to_name
 from numpy.typing import NDArray
+
+from doorward.network import load
 
 CASTS = ("QUANTIZE", "DEQUANTIZE")
 
@@ -31,30 +36,79 @@ class LayerError:
     added: float
 
 
+@dataclass(frozen=True)
+class _Node:
+    """One operator in the file, with the indices of its input tensors and of its first output."""
+
+    operator: str
+    inputs: list[int]
+    output: int
+
+
 def operators(model: bytes) -> Operators:
-    interpreter = Interpreter(model_content=model, num_threads=1)
-    interpreter.allocate_tensors()
-    types = {tensor["index"]: tensor["dtype"] for tensor in interpreter.get_tensor_details()}
-    nodes = interpreter._get_ops_details()
-    own = [node for node in nodes if node["op_name"] != "DELEGATE"]
-    makers = {int(tensor): node for node in own for tensor in node["outputs"]}
-    delegated = set()
-    # A delegate node stands for all the operators between its inputs and its outputs.
-    for delegate in (node for node in nodes if node["op_name"] == "DELEGATE"):
-        pending = list(delegate["outputs"])
-        while pending:
-            tensor = int(pending.pop())
-            if (
-                tensor not in delegate["inputs"]
-                and tensor in makers
-                and makers[tensor]["index"] not in delegated
-            ):
-                delegated.add(makers[tensor]["index"])
-                pending.extend(makers[tensor]["inputs"])
+    nodes, tensors = _nodes(model), schema.ModelT.InitFromPackedBuf(model).subgraphs[0].tensors
     in_float = [
-        node for node in own if node["op_name"] not in CASTS and types.get(node["outputs"][0]) == np.float32
+        node
+        for node in nodes
+        if node.operator not in CASTS and tensors[node.output].type == schema.TensorType.FLOAT32
     ]
-    return Operators(_count(own), _count(in_float), _count([n for n in own if n["index"] not in delegated]))
+    outside = [node for node, delegated in zip(nodes, _delegated(model), strict=True) if not delegated]
+    return Operators(_count(nodes), _count(in_float), _count(outside))
+
+
+def _nodes(model: bytes) -> list[_Node]:
+    read = schema.ModelT.InitFromPackedBuf(model)
+    return [
+        _Node(str(opcode_to_name(read, each.opcodeIndex)), list(map(int, each.inputs)), int(each.outputs[0]))
+        for each in read.subgraphs[0].operators
+    ]
+
+
+def _delegated(model: bytes) -> list[bool]:
+    """For each operator, whether XNNPACK runs it.
+
+    The interpreter keeps no memory for a tensor that stays inside XNNPACK. So each operator is made to write
+    to a tensor of its own, which only a RESHAPE reads: XNNPACK takes that too, and keeps the tensor inside.
+    """
+    shapes = {tensor["index"]: tensor["shape"] for tensor in _run_once(model).get_tensor_details()}
+    marked = schema.ModelT.InitFromPackedBuf(model)
+    graph, code = marked.subgraphs[0], schema.OperatorCodeT()
+    code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.RESHAPE
+    marked.operatorCodes.append(code)
+    originals, graph.operators, own = graph.operators, [], []
+    for operator in originals:
+        output = int(operator.outputs[0])
+        own.append(len(graph.tensors))
+        graph.tensors.append(copy(graph.tensors[output]))
+        operator.outputs = [own[-1], *operator.outputs[1:]]
+        reshape = schema.OperatorT()
+        reshape.opcodeIndex, reshape.inputs, reshape.outputs = (
+            len(marked.operatorCodes) - 1,
+            own[-1:],
+            [output],
+        )
+        reshape.builtinOptionsType = schema.BuiltinOptions.ReshapeOptions
+        reshape.builtinOptions = schema.ReshapeOptionsT()
+        reshape.builtinOptions.newShape = shapes[output].tolist()
+        graph.operators += [operator, reshape]
+    interpreter = _run_once(bytes(convert_object_to_bytearray(marked)))
+
+    def has_memory(tensor: int) -> bool:
+        try:
+            interpreter.get_tensor(tensor)
+        except ValueError:
+            return False
+        return True
+
+    return [not has_memory(tensor) for tensor in own]
+
+
+def _run_once(model: bytes) -> Interpreter:
+    interpreter = load(model)
+    source = interpreter.get_input_details()[0]
+    interpreter.set_tensor(source["index"], np.zeros(source["shape"], source["dtype"]))
+    interpreter.invoke()
+    return interpreter
 
 
 def layer_errors(float_model: bytes, quantized: bytes, inputs: Sequence[NDArray[Any]]) -> list[LayerError]:
@@ -70,10 +124,10 @@ def layer_errors(float_model: bytes, quantized: bytes, inputs: Sequence[NDArray[
     errors = {name: float(np.sqrt(noise / (signal or 1))) for name, (noise, signal) in sums.items()}
     layers = []
     for node in exact.nodes:
-        if (name := exact.names.get(node["outputs"][0], "")) in errors:
-            before = max(errors.get(exact.names.get(tensor, ""), 0.0) for tensor in node["inputs"])
-            label = exact.labels[node["outputs"][0]]
-            layers.append(LayerError(label, node["op_name"], errors[name], errors[name] - before))
+        if (name := exact.names.get(node.output, "")) in errors:
+            before = max(errors.get(exact.names.get(tensor, ""), 0.0) for tensor in node.inputs)
+            label = exact.labels[node.output]
+            layers.append(LayerError(label, node.operator, errors[name], errors[name] - before))
     return layers
 
 
@@ -87,9 +141,9 @@ class _Probe:
             experimental_preserve_all_tensors=True,
         )
         self._input = self._interpreter.get_input_details()[0]
-        self.nodes = self._interpreter._get_ops_details()
+        self.nodes = _nodes(model)
         tensors = {tensor["index"]: tensor for tensor in self._interpreter.get_tensor_details()}
-        computed = [self._input["index"], *(node["outputs"][0] for node in self.nodes)]
+        computed = [self._input["index"], *(node.output for node in self.nodes)]
         self._kept = [
             tensors[index] for index in computed if tensors[index]["dtype"] in (np.float32, np.int8)
         ]
@@ -129,5 +183,5 @@ def _layer(tensor: str) -> str:
     )
 
 
-def _count(nodes: list[dict[str, Any]]) -> dict[str, int]:
-    return dict(Counter(node["op_name"] for node in nodes).most_common())
+def _count(nodes: list[_Node]) -> dict[str, int]:
+    return dict(Counter(node.operator for node in nodes).most_common())

@@ -1,5 +1,10 @@
 """One TFLite model as a function from array to array."""
 
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import cv2
@@ -14,21 +19,46 @@ try:
 except ImportError:  # the same runtime under its old name
     from tflite_runtime.interpreter import Interpreter  # type: ignore[no-redef, unused-ignore]
 
+_DEPTHS = {"int8": cv2.CV_8S, "uint8": cv2.CV_8U, "int16": cv2.CV_16S}
+_first_load = threading.Lock()
+"""The first load takes this for good."""
+
+
+@contextmanager
+def muted_stderr() -> Iterator[None]:
+    """Discards what the whole process writes to stderr. Native libraries log there, with no setting for it."""
+    sys.stderr.flush()
+    kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(nowhere, 2)
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
+        os.close(nowhere)
+
+
+def load(model: bytes, threads: int = 1) -> Interpreter:
+    """An interpreter that is ready to run. LiteRT announces XNNPACK once in a process, and that is not shown."""
+    interpreter = Interpreter(model_content=model, num_threads=threads)
+    with muted_stderr() if _first_load.acquire(blocking=False) else nullcontext():
+        interpreter.allocate_tensors()
+    return interpreter
+
 
 class Network:
     """Takes real values, quantizes them as the model asks, and returns real values. Not thread-safe."""
 
     def __init__(self, model: bytes, threads: int = 1) -> None:
         try:
-            self._interpreter = Interpreter(model_content=model, num_threads=threads)
-            self._interpreter.allocate_tensors()
+            self._interpreter = load(model, threads)
         except (ValueError, RuntimeError) as error:
             raise BundleError(f"not a TFLite model that this runtime can load: {error}") from error
         source = self._interpreter.get_input_details()[0]
         result = self._interpreter.get_output_details()[0]
         self.shape: tuple[int, ...] = tuple(int(n) for n in source["shape"][1:])
         self._input, self._output = source["index"], result["index"]
-        self._depth = {"int8": cv2.CV_8S, "int16": cv2.CV_16S}.get(np.dtype(source["dtype"]).name, cv2.CV_32F)
+        self._depth = _DEPTHS.get(np.dtype(source["dtype"]).name, cv2.CV_32F)
         scale, self._input_zero = source["quantization"]
         self._input_gain = 1 / scale if scale else 1.0
         scale, zero = result["quantization"]
