@@ -6,6 +6,7 @@ import numpy as np
 
 from doorward.arrays import Floats, Run, unit
 from doorward.errors import BundleError
+from doorward.speech import fbank
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import log_energy
 
@@ -16,7 +17,11 @@ def window_frames(spec: dict[str, Any]) -> int:
         return spec["frames"]
     if spec.get("kind") == "waveform":
         return -(-spec["samples"] // HOP)
-    raise BundleError(f"the voice model's input kind, {spec.get('kind')!r}, is not sinc_energy or waveform")
+    if spec.get("kind") == "fbank":
+        return spec["frames"] + fbank.OVERHANG
+    raise BundleError(
+        f"the voice model's input kind, {spec.get('kind')!r}, is not sinc_energy, waveform or fbank"
+    )
 
 
 def waveform_windows(samples: Floats, size: int) -> Floats:
@@ -27,10 +32,12 @@ def waveform_windows(samples: Floats, size: int) -> Floats:
 
 
 class VoiceEncoder:
-    """Takes frames of speech: band power for a `sinc_energy` network, 160 samples for a `waveform` one."""
+    """Takes frames of speech: band power for a `sinc_energy` network, and 160 samples for the others."""
 
     def __init__(self, run: Run, spec: dict[str, Any]) -> None:
         self._run, self.size, self._samples = run, window_frames(spec), spec.get("samples")
+        self._fbank = fbank.FilterBank(spec) if spec["kind"] == "fbank" else None
+        self._channels_first = spec.get("channels_first", False)
         self.reset()
 
     def reset(self) -> None:
@@ -66,7 +73,8 @@ class VoiceEncoder:
             return waveform_windows(frames.ravel(), self._samples)[0]
         if len(frames) < self.size:
             frames = np.resize(frames, (self.size, frames.shape[1]))
-        return log_energy(frames)
+        values = self._fbank(frames.ravel()) if self._fbank else log_energy(frames)
+        return values.T if self._channels_first else values
 
     def _with(self, frames: Floats) -> Floats:
         return frames if self._frames is None else np.concatenate([self._frames, frames])

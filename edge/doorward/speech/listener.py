@@ -32,7 +32,7 @@ class Listener:
         self._encoder = VoiceEncoder(bundle.network("voice"), voice)
         self._digit_network = bundle.network("digits")
         self._max_doubt = float(self._digit_spec["settings"]["max_doubt"])
-        self._waveform = voice["kind"] == "waveform"
+        self._waveform = voice["kind"] != "sinc_energy"  # the other kinds start from samples
         banks = [bundle.array("digits_bank")]
         if not self._waveform and not np.array_equal(bundle.array("voice_bank"), banks[0]):
             banks.append(bundle.array("voice_bank"))
