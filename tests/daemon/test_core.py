@@ -1,5 +1,6 @@
 import socket
 import threading
+import time
 from dataclasses import replace
 
 import pytest
@@ -30,14 +31,14 @@ def test_observing_decides_and_logs_but_opens_only_for_the_exit_button(house):
     with toy.running(house, observe=True) as door:
         assert door.visit(actor(ANNA)).granted
         assert door.of("granted")[0].details["observed"]
-        assert not door.daemon.unlock("console")
+        assert not door.daemon.unlock("console", time.monotonic())
         assert door.moves() == []
         door.pins.pressed = True
         eventually(door.moves)
 
 
 def test_an_unlock_command_is_audited(door, house):
-    assert door.daemon.unlock("console")
+    assert door.daemon.unlock("console", time.monotonic())
     assert not door.daemon.status().locked
     door.daemon.flush()
     with house.store() as store:
@@ -97,7 +98,7 @@ def test_pins_that_fail_are_reported_starve_the_watchdog_and_are_locked_when_the
     monkeypatch.setattr("doorward.daemon.systemd.notify", beats.append)
     house.change_settings("lock", hold_seconds=0.5)
     with toy.running(house, Stage(lockstep=True, pins=Failing())) as door:
-        door.daemon.unlock("console")
+        door.daemon.unlock("console", time.monotonic())
         door.pins.broken = True
         door.stage.wait(1)
         eventually(lambda: door.daemon.health()["lock"])
@@ -118,9 +119,9 @@ def test_a_log_that_cannot_be_written_is_reported_and_still_lets_people_out(door
 
 
 def test_stopping_locks_at_once_and_for_good(door):
-    door.daemon.unlock("console")
+    door.daemon.unlock("console", time.monotonic())
     door.daemon.stop()
-    assert not door.daemon.unlock("console")
+    assert not door.daemon.unlock("console", time.monotonic())
     assert door.moves() == [True, False]
 
 

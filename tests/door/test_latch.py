@@ -66,12 +66,12 @@ class FlakyPins(Pins):
 def test_under_any_pin_faults_the_pin_follows_a_cause_and_ends_locked(actions):
     pins = FlakyPins()
     keeper = Keeper(latch()[0], pins, lambda: 0.0, lambda: None)
-    assert not keeper.release("grant"), "the pins are not claimed yet"
+    assert not keeper.release("grant", 1), "the pins are not claimed yet"
     with keeper.running():
         caused = stopped = False
         for action in actions:
             if action in ("grant", "command"):
-                released = keeper.release(action)
+                released = keeper.release(action, 1)
                 assert pins.released if released else (stopped or pins.broken)
                 caused |= released
             elif action == "stop" and not pins.broken:

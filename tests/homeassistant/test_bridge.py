@@ -14,6 +14,8 @@ from doorward.web import certificate
 from support.console import AWKWARD_NAMES, REFUSED, StandInDoor
 from support.door import ANNA, actor, eventually, household, running
 
+REMOTE = {"remote_unlock": True, "username": "door", "password": "sesame"}
+
 
 def door_for(broker, **settings):
     home = Home()
@@ -47,6 +49,8 @@ def test_a_late_home_assistant_finds_the_door_and_its_state(broker):
         assert set(found) == {f"binary_sensor/{name}" for name in ("lock", "door", "health")} | {
             f"event/{name}" for name in ("decision", "stranger", "alarm")
         }
+        for name, entity in found.items():  # an event that became available again would be replayed
+            assert ("availability_topic" in entity) != name.startswith("event/")
         state = dict(late.messages)
         for name in ("binary_sensor/lock", "binary_sensor/door"):
             assert state[found[name]["state_topic"]] == found[name]["payload_off"]
@@ -85,7 +89,7 @@ def test_remote_unlock_is_off_by_default(broker):
 
 
 def test_only_a_fresh_unlock_command_opens(broker):
-    watcher, door = broker.start(), door_for(broker, remote_unlock=True)
+    watcher, door = broker.start(), door_for(broker, **REMOTE)
     watcher.command("UNLOCK", retain=True)
     with Bridge(door):
         watcher.wait("availability", "online")
@@ -106,7 +110,7 @@ def test_only_a_fresh_unlock_command_opens(broker):
 
 @pytest.mark.parametrize("forget", [False, True])
 def test_after_a_broker_restart_the_state_returns_and_nothing_old_does(broker, forget):
-    watcher, door = broker.start(), door_for(broker, remote_unlock=True)
+    watcher, door = broker.start(), door_for(broker, **REMOTE)
     watcher.command("UNLOCK", retain=True)
     with Bridge(door) as bridge:
         eventually(lambda: bridge.problem is None)
@@ -161,7 +165,7 @@ def test_credentials_and_tls(broker):
 
 def test_the_real_daemon_opens_with_or_without_its_broker_and_audits_a_remote_unlock(broker):
     home = household()
-    home.change_settings("mqtt", host="127.0.0.1", port=broker.port, remote_unlock=True)
+    home.change_settings("mqtt", host="127.0.0.1", port=broker.port, **REMOTE)
     with running(home) as door, services(door.daemon):
         assert door.visit(actor(ANNA)).opened
         watcher = broker.start()

@@ -12,6 +12,7 @@ import click
 from doorward.cli import show
 from doorward.control.services import services
 from doorward.daemon import Daemon, systemd
+from doorward.devices.playback import Playback
 from doorward.devices.rig import Devices
 from doorward.door.events import Event
 from doorward.home import Home
@@ -46,7 +47,8 @@ def stop_signals() -> Iterator[Callable[[], bool]]:
 def command(camera: str | None, microphone: str | None, observe: bool, quiet: bool, as_json: bool) -> None:
     """Run the door, until it is stopped.
 
-    Files play once, at their real pace, and then the command ends. With a file, the lock is simulated.
+    Files play once, at their real pace, and then the command ends. With a file, the lock is simulated
+    and the broker is told nothing.
     """
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     home = Home()
@@ -55,11 +57,14 @@ def command(camera: str | None, microphone: str | None, observe: bool, quiet: bo
 
     def print_event(event: Event) -> None:
         if not quiet or event.kind in ("started", "stopped", "fault", "recovered"):
+            if quiet:  # a journal would keep the name after its owner's removal
+                event = dataclasses.replace(event, person=None)
             clock = time.strftime("%H:%M:%S", time.localtime(event.time))
             show(as_json, dataclasses.asdict(event), f"{clock}  {describe(event)}")
 
     daemon.subscribe(print_event)
-    with stop_signals() as stopped, daemon, services(daemon):
+    live = not any(isinstance(feed, Playback) for feed in devices.feeds)
+    with stop_signals() as stopped, daemon, services(daemon, broker=live):
         try:
             systemd.notify("READY=1")
             while not (stopped() or devices.ended):

@@ -1,6 +1,7 @@
 """The calling side of the control socket. Errors in the daemon are raised here as what they were."""
 
 import socket
+import time
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from typing import Any
@@ -9,6 +10,7 @@ import msgspec
 
 from doorward import errors
 from doorward.control import wire
+from doorward.door.orders import COMMAND_SECONDS
 from doorward.guide.messages import Application, Progress, Result
 from doorward.home import Home
 
@@ -63,8 +65,13 @@ class Client:
     def look(self, picture: bool = False) -> wire.View:
         return Call(self._home, wire.Look(picture), timeout=5).reply()
 
-    def unlock(self, by: str) -> bool:
-        return Call(self._home, wire.Unlock(by)).reply().ok
+    def unlock(self, by: str, given: float | None = None) -> bool:
+        """`given` is the `stamp` of the view that the owner acted on, or else now. CheckFailed if too late.
+
+        The wait outlasts the order, so the door never opens after its sender was told of a failure.
+        """
+        order = wire.Unlock(by, time.monotonic() if given is None else given)
+        return Call(self._home, order, timeout=COMMAND_SECONDS + 2).reply().ok
 
     def enrol(self, application: Application) -> Call:
         return Call(self._home, wire.Enrol(application))

@@ -1,10 +1,10 @@
 """The daemon's side of the control socket. Only the home's owner can connect."""
 
 import dataclasses
-import logging
 import selectors
 import socketserver
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -13,25 +13,21 @@ import cv2
 import msgspec
 
 from doorward.control import wire
-from doorward.errors import CheckFailed, DoorwardError
+from doorward.errors import CheckFailed, DeviceError, DoorwardError
 from doorward.guide.messages import Progress
 
 if TYPE_CHECKING:
     from doorward.daemon import Daemon
-    from doorward.homeassistant.bridge import Bridge
     from doorward.web.process import ConsoleProcess
 
 LONGEST_REQUEST = 65_536
 PICTURE_WIDTH = 640
-
-log = logging.getLogger(__name__)
 
 
 class _Server(socketserver.ThreadingUnixStreamServer):
     daemon_threads = True
     door: "Daemon"
     console: "ConsoleProcess"
-    bridge: "Bridge | None"
 
 
 class _Handler(socketserver.StreamRequestHandler):
@@ -48,6 +44,8 @@ class _Handler(socketserver.StreamRequestHandler):
                 reply = wire.Failed(
                     "InputError", f"the daemon doesn't know this request ({error}). Restart it"
                 )
+            except CheckFailed as error:
+                reply = wire.Failed(CheckFailed.__name__, str(error))
             except DoorwardError as error:
                 reply = wire.Failed(type(error).__name__, str(error))
             self.wfile.write(reply.line())
@@ -58,7 +56,7 @@ class _Handler(socketserver.StreamRequestHandler):
             case wire.Look():
                 return self._view(request.picture)
             case wire.Unlock():
-                return wire.Done(door.unlock(request.by))
+                return wire.Done(door.unlock(request.by, request.given))
             case wire.RestartConsole():
                 return wire.ConsoleAt(self.server.console.restart())
             case wire.Enrol():
@@ -80,8 +78,7 @@ class _Handler(socketserver.StreamRequestHandler):
         fields["box"] = None if status.box is None else [float(side) for side in status.box]
         fields["frame_width"] = None if frame is None else frame.grey.shape[1]
         fields["console_url"] = self.server.console.url
-        if self.server.bridge:
-            fields["health"] = status.health | {"MQTT": self.server.bridge.problem}
+        fields["stamp"] = time.monotonic()
         if picture and frame is not None:
             scale = min(1, PICTURE_WIDTH / frame.grey.shape[1])
             small = cv2.resize(frame.grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
@@ -90,24 +87,25 @@ class _Handler(socketserver.StreamRequestHandler):
 
 
 @contextmanager
-def listening(daemon: "Daemon", console: "ConsoleProcess", bridge: "Bridge | None") -> Iterator[None]:
+def listening(daemon: "Daemon", console: "ConsoleProcess") -> Iterator[None]:
     """The caller holds the daemon lock, so a socket that is already there is a dead daemon's."""
     path = daemon.home.path / wire.SOCKET
     with _Server("", _Handler, bind_and_activate=False) as server:
-        server.door, server.console, server.bridge = daemon, console, bridge
+        server.door, server.console = daemon, console
         try:
             path.unlink(missing_ok=True)
             with wire.address(daemon.home) as address:
                 server.socket.bind(address)
             path.chmod(0o600)  # before it listens
             server.server_activate()
-        except OSError as error:  # a full disk, say: the door works without
-            log.error("No console or guided enrolment: can't create %s: %s", path, error)
-            yield
-            return
+        except OSError as error:
+            raise DeviceError(
+                f"can't create {path}, which the console and guided enrolment need: {error.strerror}"
+            ) from error
         threading.Thread(target=server.serve_forever, args=(0.25,), name="control", daemon=True).start()
         try:
             yield
         finally:
             server.shutdown()
-            path.unlink(missing_ok=True)
+            with suppress(OSError):  # the card may have turned read-only
+                path.unlink()

@@ -12,17 +12,29 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def services(daemon: "Daemon") -> Iterator[ConsoleProcess]:
-    """The control socket, the console once it has a password, and MQTT once a broker is set.
+def services(daemon: "Daemon", broker: bool = True) -> Iterator[ConsoleProcess]:
+    """The control socket, the console once it has a password, and MQTT if `broker` and one is set.
 
-    Settings that can't work raise InputError. A busy port or an absent broker is only logged.
+    A service that fails, at its start or later, is a fault in the daemon's health. The rest go on.
     """
     console = ConsoleProcess(daemon.home)
     with ExitStack() as stack:
-        bridge = None
-        if daemon.settings.mqtt.host:
-            from doorward.homeassistant.bridge import Bridge
+        if broker and daemon.settings.mqtt.host:
+            with _as_fault(daemon, "MQTT"):
+                from doorward.homeassistant.bridge import Bridge
 
-            bridge = stack.enter_context(Bridge(daemon))
-        stack.enter_context(listening(daemon, console, bridge))
-        yield stack.enter_context(console)
+                stack.enter_context(Bridge(daemon))
+        with _as_fault(daemon, "control socket"):
+            stack.enter_context(listening(daemon, console))
+        stack.enter_context(console)
+        daemon.watch("console", lambda: console.problem)
+        yield console
+
+
+@contextmanager
+def _as_fault(daemon: "Daemon", part: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # whatever it is, the lock and the exit button must not go with it
+        problem = f"{part} is off until the daemon is restarted: {error}"
+        daemon.watch(part, lambda: problem)

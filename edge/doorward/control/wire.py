@@ -25,6 +25,8 @@ class Look(Message, frozen=True):
 
 class Unlock(Message, frozen=True):
     by: str
+    given: float
+    """When the order was given, on the monotonic clock that this machine's processes share."""
 
 
 class Enrol(Message, frozen=True):
@@ -39,7 +41,7 @@ class RestartConsole(Message, frozen=True):
 
 class View(Message, frozen=True):
     status: dict[str, Any]
-    """The fields of `daemon.status.Status` but the frame."""
+    """The fields of `daemon.status.Status` but the frame, and `stamp`: this view's time, for `Unlock`."""
     jpeg: bytes | None = None
 
 

@@ -9,6 +9,7 @@ from typing import Self
 
 from doorward.bundle import Bundle
 from doorward.daemon import systemd
+from doorward.daemon.faults import RESIDENTS, FaultReporter
 from doorward.daemon.keeper import Keeper
 from doorward.daemon.mailbox import CLOSE_SECONDS, Mailbox
 from doorward.daemon.recogniser import Recogniser
@@ -19,6 +20,7 @@ from doorward.devices.rig import Devices, Loan
 from doorward.devices.senses import SENSORS, Senses
 from doorward.door.events import Event, Report
 from doorward.door.latch import Latch
+from doorward.door.orders import COMMAND_SECONDS, LateOrder
 from doorward.door.parts import Models
 from doorward.errors import DeviceError, StoreError
 from doorward.home import Home
@@ -59,7 +61,9 @@ class Daemon:
         self._loan: Loan | None = None
         self._message, self._message_at, self._loan_ends = "", -math.inf, math.inf
         self._log_problem: str | None = None
-        self._reported: dict[str, str | None] = {}
+        self._lost_wiring = home.wiring.loss()
+        self._faults = FaultReporter(self._report)
+        self._watched: dict[str, Callable[[], str | None]] = {}
         self._stepped = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -70,7 +74,7 @@ class Daemon:
             # Two connections, so that a decision never queues behind the log's writes.
             log, people = (stack.enter_context(self.home.store()) for _ in range(2))
             stack.callback(self.subscribe(lambda event: self._write(log, event)))
-            residents = Residents(self.home, people, self.settings, self._clock)
+            self._residents = residents = Residents(self.home, people, self.settings, self._clock)
             speaker, reply_seconds = self.devices.speaker, self.settings.door.reply_seconds
             self._recogniser = Recogniser(
                 residents, self._load, speaker, self._keeper, self._report, reply_seconds
@@ -94,9 +98,21 @@ class Daemon:
         self._keeper.stop()
         self._stopping.set()
 
-    def unlock(self, by: str) -> bool:
-        """For a command that the caller has authorised. False, and logged, while observing or stopping."""
-        released = self._keeper.release("command", by=by)
+    def unlock(self, by: str, given: float) -> bool:
+        """Obey a command that the caller has authorised, and that was `given` at that `time.monotonic()`.
+
+        False while observing or stopping, and LateOrder after the time limit. Both are logged.
+        """
+        now, age = self._clock(), time.monotonic() - given
+        try:
+            if age < 0:  # a time from before a reboot
+                raise LateOrder
+            released = self._keeper.release("command", now - age + COMMAND_SECONDS, by=by)
+        except LateOrder:
+            self._report(Event("denied", "an unlock command came too late", details={"by": by}))
+            raise LateOrder(
+                f"the order took over {COMMAND_SECONDS:g} s to reach the lock, which stayed locked. Try again"
+            ) from None
         if not released:
             self._report(Event("denied", "an unlock command was refused", details={"by": by}))
         return released
@@ -113,6 +129,11 @@ class Daemon:
             mailbox.close()
 
         return cancel
+
+    def watch(self, part: str, problem: Callable[[], str | None]) -> None:
+        """Count a side service in the door's health. `problem` says what is wrong, and must not wait."""
+        with self._guard:
+            self._watched = self._watched | {part: problem}
 
     def flush(self) -> None:
         """Wait until the events so far have been logged and delivered."""
@@ -138,12 +159,15 @@ class Daemon:
         return self._loan is not None
 
     def health(self) -> dict[str, str | None]:
-        sensors = self._senses.problems()
+        sensors = self._senses.faults()
         return {sensor: sensors.get(sensor) for sensor in SENSORS} | {
             "speaker": self.devices.speaker.problem,
             "lock": self._keeper.problem,
             "store": self._log_problem,
+            "settings": self._lost_wiring,
+            RESIDENTS: self._residents.gallery.fault,
             "recognition": "recognition has stalled" if self._stalled() else self._recogniser.problem,
+            **{part: problem() for part, problem in self._watched.items()},
         }
 
     def status(self) -> Status:
@@ -190,15 +214,9 @@ class Daemon:
                 self._loan, loan.expired = None, True
 
     def _report_health(self, starting: bool) -> None:
-        """Each change once, so that a fault that lasts writes nothing more to the card."""
-        for part, problem in self.health().items():
-            if starting and part in SENSORS and not self._senses.tried(part):
-                continue
-            if problem and not self._reported.get(part):
-                self._report(Event("fault", problem, details={"part": part}))
-            elif self._reported.get(part) and not problem:
-                self._report(Event("recovered", f"{part}: working again", details={"part": part}))
-            self._reported[part] = problem
+        awaited = [sensor for sensor in SENSORS if starting and not self._senses.tried(sensor)]
+        health = {part: problem for part, problem in self.health().items() if part not in awaited}
+        self._faults.update(health, [resident.name for resident in self._residents.gallery.damaged])
 
     def _announce(self, residents: int) -> None:
         simulated = self.devices.pins.simulated

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from doorward.devices.pins import Pins
 from doorward.devices.senses import Clock
 from doorward.door.latch import Cause, Latch
+from doorward.door.orders import LateOrder
 
 POLL_SECONDS = 0.025
 HEARTBEAT_SECONDS = 0.5
@@ -39,10 +40,15 @@ class Keeper:
                 self.stop()
                 thread.join()
 
-    def release(self, cause: Cause, person: str | None = None, by: str | None = None) -> bool:
-        """Moves the pin before it returns."""
+    def release(
+        self, cause: Cause, deadline: float, person: str | None = None, by: str | None = None
+    ) -> bool:
+        """Moves the pin before it returns. The clock is read last, so any wait on the way here counts."""
         with self._turn:
-            if not self._claimed or not self.latch.release(cause, self._clock(), person, by):
+            now = self._clock()
+            if not now <= deadline:
+                raise LateOrder
+            if not self._claimed or not self.latch.release(cause, now, person, by):
                 return False
             self._drive()
             return self.latch.released

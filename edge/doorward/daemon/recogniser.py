@@ -84,8 +84,8 @@ class Recogniser:
         )
         self._bundle = self._residents.bundle
 
-    def _admit(self, name: str, speech_end: float) -> bool:
-        released = self._keeper.release("grant", name)
+    def _admit(self, name: str, speech_end: float, deadline: float) -> bool:
+        released = self._keeper.release("grant", deadline, name)
         self._timings["decision"].append(time.perf_counter() - self._step_began)
         if released:
             self._timings["last_digit_to_pin"].append(self._speaker.clock() - speech_end)

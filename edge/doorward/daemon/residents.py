@@ -7,8 +7,10 @@ from doorward.door.backoff import PromptBudget
 from doorward.door.schedule import refusal
 from doorward.home import Home
 from doorward.identity.matcher import Matcher
+from doorward.matching import matcher_for
 from doorward.settings import Settings
 from doorward.store import Store
+from doorward.store.gallery import Gallery
 
 
 class Residents:
@@ -16,6 +18,7 @@ class Residents:
 
     bundle: Bundle
     matcher: Matcher
+    gallery: Gallery
 
     def __init__(self, home: Home, store: Store, settings: Settings, clock: Clock) -> None:
         self._store, self._door, self._clock = store, settings.door, clock
@@ -35,8 +38,8 @@ class Residents:
         with store.database.reading():  # one snapshot, so that the templates are this bundle's
             revision, slot = store.revision(), store.bundles.slots()[0]
             bundle = self.bundle if slot.key == self._bundle_key else store.bundles.open(slot, door.threads)
-            templates = store.people.templates(bundle.id)
-        self.matcher = Matcher(bundle, templates, door.false_accept_rate, door.gallery_false_accept_rate)
+            gallery = store.people.gallery(bundle.id)
+        self.matcher, self.gallery = matcher_for(bundle, gallery, door), gallery
         self.bundle, self._bundle_key, self._revision = bundle, slot.key, revision
 
     def barred(self, name: str) -> str | None:

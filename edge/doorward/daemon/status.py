@@ -25,7 +25,7 @@ class Status:
     """No real pin is driven."""
     enrolling: bool
     health: dict[str, str | None]
-    """camera, microphone, speaker, lock, store and recognition: None if well, else what is wrong."""
+    """Each part of the door, and each side service: None if well, else what is wrong."""
     latency_ms: dict[str, dict[str, float]]
     """`frame`, `decision` and `last_digit_to_pin`, once measured: `p50`, `p90` and `count` of recent ones."""
     uptime_seconds: float

@@ -25,6 +25,8 @@ def examine(home: Home) -> Iterator[Finding]:
         "bundle": system.bundle,
         "clock": system.clock,
         "network": system.network,
+        "broker": system.broker,
+        "wiring": system.wiring,
         "pins": system.pins,
         "sensors": sensors.examine,
     }

@@ -13,9 +13,12 @@ from doorward.devices import pins as gpio
 from doorward.doctor.finding import Finding
 from doorward.errors import CheckFailed
 from doorward.home import Home
+from doorward.homeassistant import connection
 from doorward.selftest import self_test
 from doorward.settings import LockSettings, Settings
 from doorward.web.network import check as check_console
+from doorward.web.network import is_loopback
+from doorward.wiring import describe
 
 LOW_DISK_MB = 100
 BOOT_SETTINGS = Path("/boot/firmware/config.txt")
@@ -24,9 +27,11 @@ DEVICES = {"video": ("video*", "media*"), "audio": ("snd/pcm*",), "gpio": ("gpio
 
 def store(home: Home, _: Settings) -> Iterator[Finding]:
     with home.store() as opened:
-        opened.verify_people()
+        faults = opened.verify_people()
         count = len(opened.people.all())
-        if count:
+        if faults:
+            yield from (Finding("store", "failed", fault) for fault in faults)
+        elif count:
             yield Finding("store", "ok", f"intact, residents: {count}")
         else:
             yield Finding("store", "warning", "nobody is enrolled", "doorward enroll NAME")
@@ -95,6 +100,35 @@ def clock(home: Home, settings: Settings) -> Iterator[Finding]:
 def network(home: Home, settings: Settings) -> Iterator[Finding]:
     check_console(home, settings.console)
     yield Finding("network", "ok", "the console's address and certificate are in order")
+
+
+def broker(home: Home, settings: Settings) -> Iterator[Finding]:
+    """Judges the settings alone: connecting would push a running door off its broker."""
+    mqtt = settings.mqtt
+    if not mqtt.host:
+        return
+    if refusal := connection.remote_unlock_refusal(mqtt):
+        yield Finding("broker", "failed", refusal)
+    connection.check_host(mqtt)
+    if mqtt.tls:
+        connection.tls_context(home, mqtt)
+        if not refusal:
+            yield Finding("broker", "ok", f"TLS is set for {mqtt.host}")
+    elif is_loopback(mqtt.host):
+        if not refusal:
+            yield Finding("broker", "ok", "on this machine, so it needs no TLS")
+    else:
+        risk = "open the door" if mqtt.remote_unlock and not refusal else "read who comes and goes"
+        found = f"{mqtt.host} is used without TLS: whoever can intercept the connection can {risk}"
+        yield Finding("broker", "warning", found, "Set tls, port and ca_file under [mqtt]")
+
+
+def wiring(home: Home, _: Settings) -> Iterator[Finding]:
+    if loss := home.wiring.loss():
+        yield Finding("wiring", "failed", loss)
+    elif restored := home.wiring.restored():
+        found = f"a restored backup's wiring is not in use: {describe(restored)}"
+        yield Finding("wiring", "warning", found, "If this Pi is wired so: doorward lock --confirm-restored")
 
 
 def pins(home: Home, settings: Settings) -> Iterator[Finding]:

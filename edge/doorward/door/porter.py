@@ -12,6 +12,7 @@ from doorward.door.callers import Caller, Callers, Stay
 from doorward.door.challenge import Challenge, Reply
 from doorward.door.events import Event, Report
 from doorward.door.judge import figures, judge
+from doorward.door.orders import GRANT_SECONDS, LateOrder
 from doorward.door.parts import Models, Policy, Voice
 from doorward.door.phrases import PHRASES, PROMPT_SECONDS, phrase_for
 from doorward.mixups import SameFace
@@ -37,14 +38,17 @@ class _Attempt:
 
 
 class Porter:
-    """`admit(name, end of the speech)` releases the lock, and says whether it did. Nothing else here can."""
+    """`admit(name, end of the speech, deadline)` releases the lock, and says whether it did.
+
+    It raises LateOrder after the deadline. Nothing else here can open the door.
+    """
 
     def __init__(
         self,
         models: Models,
         policy: Policy,
         voice: Voice,
-        admit: Callable[[str, float], bool],
+        admit: Callable[[str, float, float], bool],
         report: Report,
         reply_seconds: float,
     ) -> None:
@@ -52,7 +56,7 @@ class Porter:
         self._admit, self._report, self._reply_seconds = admit, report, reply_seconds
         self._callers = Callers(models)
         self._attempt: _Attempt | None = None
-        self._stranger_at = self._hushed_until = -math.inf
+        self._stranger_at = self._hushed_until = self._stepped = -math.inf
 
     @property
     def prompt(self) -> str | None:
@@ -70,9 +74,12 @@ class Porter:
 
     def step(self, now: float, frame: Frame | None, sounds: list[Sound], lost: str | None = None) -> None:
         """`lost` says what is wrong with a sensor."""
+        paused, self._stepped = now - self._stepped > GRANT_SECONDS, now
         if lost:
             self.abandon(lost)
             return
+        if paused:  # what waited in a driver or a socket meanwhile is stamped as if it were new
+            self.abandon("the door was held up, and the reply came too late")
         if frame is not None and now - frame.time <= LOST_SECONDS:
             self._see(frame, now)
         if attempt := self._attempt:
@@ -86,7 +93,7 @@ class Porter:
             if sound.after_gap and attempt.challenge.listening:
                 self.abandon("part of the reply was lost")
             elif reply := attempt.challenge.hear(sound, self._voice.quiet_since):
-                self._decide(attempt, reply, now)
+                self._decide(attempt, reply, now, min(sound.end, attempt.caller.track.seen))
 
     def abandon(self, why: str) -> None:
         """Deny the attempt in progress, if there is one. Its digits are never asked for again."""
@@ -156,7 +163,8 @@ class Porter:
         self._report(Event("prompt", spoken, details={"digits": challenge.digits}))
         return self._attempt
 
-    def _decide(self, attempt: _Attempt, reply: Reply, now: float) -> None:
+    def _decide(self, attempt: _Attempt, reply: Reply, now: float, present: float) -> None:
+        """`present` is when the visitor was last both seen and listened to."""
         utterance, name = reply.utterance, attempt.name
         if utterance.embedding is None:
             self._deny(attempt, "no reply was heard")
@@ -178,7 +186,7 @@ class Porter:
             texture=verdict.texture, motion=verdict.motion, speech_seconds=seconds
         )
         if judgement.granted:
-            self._grant(attempt, reply, judgement.reason, details)
+            self._grant(attempt, reply, present + GRANT_SECONDS, judgement.reason, details)
         elif (
             match.wants_more_voice
             and reply.right_digits
@@ -192,9 +200,15 @@ class Porter:
                 attempt, judgement.reason, details | ({} if verdict.live else {"liveness": verdict.reason})
             )
 
-    def _grant(self, attempt: _Attempt, reply: Reply, reason: str, details: dict[str, Any]) -> None:
+    def _grant(
+        self, attempt: _Attempt, reply: Reply, deadline: float, reason: str, details: dict[str, Any]
+    ) -> None:
+        try:
+            released = self._admit(attempt.name, reply.end, deadline)
+        except LateOrder:
+            self._deny(attempt, "the decision came too late", details)
+            return
         self._attempt, attempt.stay.over = None, True
-        released = self._admit(attempt.name, reply.end)
         self._report(Event("granted", reason, attempt.name, details | {"observed": not released}))
         if released:
             self._voice.say(["welcome"])

@@ -55,6 +55,9 @@ def configs(settings: MqttSettings, has_contact: bool) -> dict[str, str]:
             "payload_on": "OPEN",
             "payload_off": "CLOSED",
         }
+    for entity in filter(None, entities.values()):
+        entity["availability_topic"] = topic(settings, "availability")
+    # These have no availability: on coming back, Home Assistant would replay their last event.
     for name, kinds in EVENT_ENTITIES.items():
         entities["event", name] = {
             "name": name.capitalize(),
@@ -63,7 +66,6 @@ def configs(settings: MqttSettings, has_contact: bool) -> dict[str, str]:
         }
     software = {"name": "doorward", "sw_version": version("doorward")}
     shared = {
-        "availability_topic": topic(settings, "availability"),
         "origin": software,
         "device": software
         | {"identifiers": [f"doorward_{settings.node}"], "name": settings.name, "model": "doorward"},

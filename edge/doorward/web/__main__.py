@@ -1,4 +1,7 @@
-"""The console's process, which the daemon starts. It prints its address, and ends when its input closes."""
+"""The console's process, which the daemon starts, and which ends when its input closes.
+
+It prints one line: its address, or why it can't start.
+"""
 
 import logging
 import os
@@ -18,6 +21,7 @@ def main() -> None:
     try:
         server, url = listen(Home(Path(sys.argv[1])))
     except DoorwardError as error:
+        print(error, flush=True)
         sys.exit(f"console: {error}")
     try:
         threading.Thread(target=server.serve, daemon=True).start()

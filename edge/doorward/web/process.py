@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 
+from doorward.errors import InputError
 from doorward.home import Home
 from doorward.web import network, password
 
@@ -19,8 +20,9 @@ log = logging.getLogger(__name__)
 class _Child:
     """Starts the console, and again whenever it ends, until `stop`."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, problem: str | None) -> None:
         self.url: str | None = None
+        self.problem = problem
         self.tried = threading.Event()
         self._command = [sys.executable, "-P", "-m", "doorward.web", str(home.path)]
         self._process: subprocess.Popen[str] | None = None
@@ -38,19 +40,33 @@ class _Child:
 
     def _keep_running(self) -> None:
         pause = FIRST_RETRY_SECONDS
-        while process := self._start():
-            with process:
-                assert process.stdout
-                self.url = process.stdout.readline().strip() or None
-                self.tried.set()
-                if self.url:
-                    log.info("Console: %s", self.url)
-                    pause = FIRST_RETRY_SECONDS
-                process.wait()
-            self.url = None
-            if not self._stopping.wait(pause):
-                log.warning("The console ended with status %s. Starting it again", process.returncode)
+        while True:
+            try:
+                listened = self._run_once()
+            except OSError as error:
+                self.problem, listened = f"the console can't be started: {error}", False
+            self.tried.set()
+            pause = FIRST_RETRY_SECONDS if listened else pause
+            if self._stopping.wait(pause):
+                return
             pause = min(2 * pause, LAST_RETRY_SECONDS)
+
+    def _run_once(self) -> bool:
+        """Returns when the process has ended, with whether it got as far as listening."""
+        if not (process := self._start()):
+            return False
+        with process:
+            assert process.stdout
+            line = process.stdout.readline().strip()
+            if listened := line.startswith(("http://", "https://")):
+                self.url, self.problem, line = line, None, ""
+                log.info("Console: %s", self.url)
+                self.tried.set()
+            process.wait()
+        if not self._stopping.is_set():
+            self.problem = f"the console is off: {line or f'it ended with status {process.returncode}'}"
+        self.url = None
+        return listened
 
     def _start(self) -> subprocess.Popen[str] | None:
         with self._starting:
@@ -65,17 +81,21 @@ class _Child:
 
 
 class ConsoleProcess:
-    """A context manager. Entering doesn't wait for the console to listen."""
+    """A context manager. Entering neither waits for the console to listen nor fails: see `problem`."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
         self._child: _Child | None = None
         self._changing = threading.Lock()
         self._open = False
+        self._problem: str | None = None
 
     def __enter__(self) -> "ConsoleProcess":
         self._open = True
-        self._renew()
+        try:
+            self._renew(keep_trying=True)
+        except Exception as error:  # the door outlives its console
+            self._problem = f"the console is off: {error}"
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -88,6 +108,11 @@ class ConsoleProcess:
     def url(self) -> str | None:
         return child.url if (child := self._child) else None
 
+    @property
+    def problem(self) -> str | None:
+        """Why a console that should be on is not."""
+        return child.problem if (child := self._child) else self._problem
+
     def wait(self, timeout: float = 50) -> str | None:
         """The console's address once it listens. None if it is off, or failed to start."""
         if child := self._child:
@@ -99,15 +124,22 @@ class ConsoleProcess:
         self._renew()
         return self.wait()
 
-    def _renew(self) -> None:
-        settings = self._home.settings().console
-        if settings.enabled:
-            network.check(self._home, settings)
+    def _renew(self, keep_trying: bool = False) -> None:
+        """Settings that can't work raise and change nothing, or with `keep_trying` become the `problem`."""
+        settings, problem = self._home.settings().console, None
+        try:
+            if settings.enabled:
+                network.check(self._home, settings)
+        except InputError as error:
+            if not keep_trying:
+                raise
+            problem = f"the console is off: {error}"
         with self._home.store() as store:
             has_password = password.stored(store) is not None
         with self._changing:
             if self._child:
                 self._child.stop()
-            self._child = _Child(self._home) if self._open and settings.enabled and has_password else None
+            wanted = self._open and settings.enabled and has_password
+            self._child, self._problem = _Child(self._home, problem) if wanted else None, problem
         if settings.enabled and not has_password:
             log.info("The console is off until it has a password: doorward console password")
