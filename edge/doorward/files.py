@@ -2,6 +2,7 @@
 
 import os
 import stat
+import unicodedata
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -111,6 +112,15 @@ def within(folder: Path, endings: Container[str]) -> list[Path]:
         and not any(part.startswith((".", "__MACOSX", "@eaDir")) for part in path.relative_to(folder).parts)
         and not path.is_dir()
     )
+
+
+def listed(folder: Path, written: str) -> Path:
+    """The file that a list means, whichever way its slashes lean and the disk composes its accents."""
+    written = written.replace("\\", "/")
+    if written.isascii():
+        return folder / written
+    forms = [folder / written, *(folder / unicodedata.normalize(form, written) for form in ("NFC", "NFD"))]
+    return next(filter(os.path.exists, forms), forms[0])
 
 
 def is_folder(path: str | PathLike[str]) -> bool:

@@ -97,5 +97,6 @@ def _upright_grey(frame: Any, pixel_aspect: float) -> Grey:
         "gray",
         interpolation="AREA",
         dst_color_range="JPEG",
+        threads=1,  # starting threads for each frame takes longer than they save
     ).to_ndarray()
     return np.rot90(grey, round(frame.rotation / 90)).copy()

@@ -40,6 +40,11 @@ def test_rows_are_numbered_as_a_csv_reader_numbers_them(read, tmp_path):
     assert trials.samples("voice") == {Sample(tmp_path / "a", 0.4, 3.4), Sample(tmp_path / "a", 5, math.inf)}
 
 
+def test_a_name_composed_another_way_is_no_stranger(read):
+    trials = read(HEADER + "enroll,Zo\u00eb,a,b\nprobe,Zoe\u0308,c,d\n")
+    assert trials.probes[0].person == trials.enrolments[0].person
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -48,22 +48,13 @@ def _sample(path: Path, person: str, session: str, corpus: str) -> Sample:
     return Sample(path, *(unicodedata.normalize("NFC", name) for name in (person, session, corpus)))
 
 
-def _stored(folder: Path, written: str) -> Path:
-    """The file that a manifest means, whichever way the disk composes its accents."""
-    written = written.replace("\\", "/")
-    if written.isascii():
-        return folder / written
-    forms = [folder / written, *(folder / unicodedata.normalize(form, written) for form in ("NFC", "NFD"))]
-    return next((path for path in forms if path.exists()), forms[0])
-
-
 def _from_index(index: Path) -> list[Sample]:
     from doorward.tables import read_table
 
     folder = index.absolute().parent
     corpus = folder.resolve().name if index.name == INDEX else index.stem
     return [
-        _sample(_stored(folder, row["path"]), row.get("person", ""), row.get("session", ""), corpus)
+        _sample(files.listed(folder, row["path"]), row.get("person", ""), row.get("session", ""), corpus)
         for row in read_table(index, ["path"], files.MAX_BYTES)
     ]
 

@@ -1,10 +1,12 @@
 """A trial list: who is enrolled from which files, and which attempts are made."""
 
 import math
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
 from doorward.errors import InputError
+from doorward.files import listed
 from doorward.tables import DELIMITERS, Row, read_table, read_text
 
 TRAITS = ("face", "voice")
@@ -48,14 +50,14 @@ class TrialList:
         lines = enumerate(read_text(path).splitlines(), 1)
         empty = [number for number, line in lines if line and not line.strip(DELIMITERS + " ")]
         entries: dict[str, list[Entry]] = {"enroll": [], "probe": []}
+        spellings: dict[str, str] = {}  # a Mac and Windows compose one name's accents differently
         for number, row in enumerate(rows, 1):
+            person = spellings.setdefault(unicodedata.normalize("NFC", row["person"]), row["person"])
             try:
                 role, samples = _parse(row, traits, root)
             except InputError as error:
                 raise InputError(f"{path}, line {row.line}: {error}") from None
-            entries[role].append(
-                Entry(number + sum(line < row.line for line in empty), row["person"], samples)
-            )
+            entries[role].append(Entry(number + sum(line < row.line for line in empty), person, samples))
         for role, found in entries.items():
             if not found:
                 raise InputError(f"{path} has no {role} rows")
@@ -86,7 +88,7 @@ def _parse(row: Row, traits: tuple[str, ...], root: Path) -> tuple[str, dict[str
 
 def _sample(trait: str, cell: str, root: Path) -> Sample:
     if trait == "face" or "#t=" not in cell:
-        return Sample(root / cell)
+        return Sample(listed(root, cell))
     name, span = cell.rsplit("#t=", 1)
     first, _, last = span.partition(",")
     try:
@@ -95,4 +97,4 @@ def _sample(trait: str, cell: str, root: Path) -> Sample:
         start = end = math.nan
     if not 0 <= start < end:
         raise InputError(f"{'#t=' + span!r} is not a span of seconds. Write it like #t=0.4,3.4")
-    return Sample(root / name, start, end)
+    return Sample(listed(root, name), start, end)

@@ -97,10 +97,9 @@ def _decoder_bytes_per_pixel(image: Any, file: BinaryIO, longest_side: int) -> f
             reduction = max(n for n in (1, 2, 4, 8) if n == 1 or n * longest_side <= max(image.size))
             return (4 if image.mode == "CMYK" else 1) / reduction**2 + _jpeg_coefficient_bytes(image, file)
         case "HEIF":
-            grid = image.info.get("tiling")
-            deep = image.info["bit_depth"] > 8
-            planes = {420: 1.5, 422: 2}.get(image.info.get("chroma"), 3) * (2 if deep else 1)
-            return (planes + 3) * (1 if grid and not deep and image.mode == "RGB" else 2)
+            planes = {420: 1.5, 422: 2}.get(image.info.get("chroma"), 3)
+            opaque = planes * (3 if image.info["bit_depth"] > 8 else 1) + 3  # YCbCr, then RGB
+            return opaque * (2 if "A" in image.mode else 1 if image.info.get("tiling") else 1.25)
         case "WEBP":
             return 17  # two canvases, a copy and the image
         case "TIFF":

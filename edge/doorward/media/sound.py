@@ -70,7 +70,7 @@ def _blocks(source: Source, max_seconds: float) -> Iterator[tuple[int, Floats]]:
         if (track := sound_track(media)) is None:
             raise InputError(f"{source} has no sound track. Use a recording with sound")
         to_float, origin, filmed = (
-            av.AudioResampler(format="flt"),
+            av.AudioResampler(format="flt", threads=1),
             start_time(track),
             bool(media.streams.video),
         )
