@@ -37,9 +37,12 @@ _MEANS = np.stack([_MOUTH / _MOUTH.sum(), _REST / _REST.sum()]).astype(np.float3
 _DAMPING = np.eye(18, dtype=np.float32) / 1000
 
 
-def detail(grey: Grey, face: Face) -> Floats:
-    """The aligned face's edges, relative to the brightness around them."""
-    small = align.sample(grey, *VIEW.placement(face.pose), VIEW.size).astype(np.float32)
+def aligned(grey: Grey, face: Face) -> Floats:
+    return align.sample(grey, *VIEW.placement(face.pose), VIEW.size).astype(np.float32)
+
+
+def detail(small: Floats) -> Floats:
+    """The `aligned` face's edges, relative to the brightness around them."""
     # The offset keeps the noise of a dark beard or shadow from being blown up.
     levels = cv2.log(cv2.GaussianBlur(small, (5, 5), 1.1) + (4 + 0.3 * cv2.mean(small)[0]))
     return levels - cv2.blur(levels, (7, 7))

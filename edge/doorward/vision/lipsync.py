@@ -1,0 +1,159 @@
+"""Whether a mouth moves with a sound, and by how much the picture lags.
+
+A few measures of the lips and the levels of a few bands of the sound are each mixed into pairs of signals that
+go together in real speech (canonical correlation analysis). The first pair is the mouth's opening and the
+vowels' loudness; the second is mostly the lips' spread and the sound's brightness.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from doorward.arrays import Floats
+
+RATE = 16_000
+STEP_SECONDS = 0.02
+MOST_DELAY_SECONDS = 1.5
+"""How far the picture may lag the sound, as a network camera's does."""
+SLACK_SECONDS = 0.2
+"""Allowed beyond that, and for a picture that comes before the sound."""
+EDGE_STEPS = 10
+"""Lips move before and after the sound."""
+BAND_EDGES_HZ = (100, 300, 500, 750, 1100, 1600, 2300, 3300, 5000, 8000)
+RANGE_DB = 40.0
+"""Below a band's loudest moment; and half as much again below the loudest of all."""
+SMOOTHING_STEPS, TREND_STEPS = 1.4, 7.0
+"""The Gaussians whose difference keeps what changes at the pace of syllables."""
+KEPT = 2048
+
+LIP_WEIGHTS = np.array(
+    [
+        [0.47, 0.51, -0.12, -0.07, 0.08, 0.03, 0.13],
+        [0.19, 0.17, -0.81, -0.28, 0.44, -0.32, -0.15],
+        [0.83, -0.08, 0.04, -0.53, -0.28, -0.24, -0.36],
+    ],
+    np.float32,
+)
+BAND_WEIGHTS = np.array(
+    [
+        [0.37, -0.29, 0.97, 0.61, 0.19, -0.05, 0.22, 0.04, -0.4],
+        [-0.45, 0.76, -0.25, 0.71, 0.95, -0.08, -1.42, -1.01, 0.06],
+        [-0.04, 0.52, 0.38, -0.77, -1.12, 0.44, 0.87, -0.99, -0.85],
+    ],
+    np.float32,
+)
+SHARES = np.array([0.56, 0.3, 0.14], np.float32)
+"""These three come from `doorward_training.liveness.lipfit`."""
+OPENING_HANDICAP = 0.25
+"""The first pair may stand alone, less this much: a beard or a telephone's band can spoil the others."""
+
+LEAST_SCORE = 0.4
+LEAST_USUAL_SCORE = 0.3
+"""Among many delays some agree by chance, so an unusual one must agree better."""
+USUAL_SECONDS = -0.06, 0.16
+"""The delays, around none and around the camera's usual one, for which the lower score is enough."""
+
+_STEP = round(STEP_SECONDS * RATE)
+_WINDOW = np.hanning(_STEP).astype(np.float32)
+_BINS = [hertz * _STEP // RATE for hertz in BAND_EDGES_HZ[:-1]]
+_LOWER_FACE = np.s_[13:44, 9:35]
+"""Of `mouth.VIEW`. The regions below lie within it."""
+_NOSE, _UPPER_LIP, _LOWER_LIP, _CHIN = (
+    np.s_[0:10, 7:19],
+    np.s_[11:15, 9:17],
+    np.s_[18:22, 9:17],
+    np.s_[22:30, 7:19],
+)
+_LEFT_CORNER, _RIGHT_CORNER, _MOUTH = np.s_[14:19, 4:8], np.s_[14:19, 18:22], np.s_[12:22, 8:18]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    score: float
+    """How well the mouth follows the sound: at most 1."""
+    delay: float
+    enough: bool
+
+
+class Lips:
+    """The shape of one track's mouth over time. It keeps no picture but the last."""
+
+    def __init__(self) -> None:
+        self._rows: deque[tuple[float, ...]] = deque(maxlen=KEPT)
+        self._last: cv2.typing.MatLike | None = None
+        self._parted = self._dropped = self._spread = 0.0
+
+    def add(self, face: Floats, time: float) -> None:
+        """`face` is in `mouth.VIEW`, in grey levels."""
+        lower = face[_LOWER_FACE]
+        lower = lower * np.float32(128 / (_mean(lower[_NOSE]) + 1))
+        if self._last is not None:
+            flow = cv2.calcOpticalFlowFarneback(self._last, lower, None, 0.5, 0, 5, 2, 5, 1.1, 0)  # type: ignore[call-overload]
+            self._parted += cv2.mean(flow[_LOWER_LIP])[1] - cv2.mean(flow[_UPPER_LIP])[1]
+            self._dropped += cv2.mean(flow[_CHIN])[1] - cv2.mean(flow[_NOSE])[1]
+            self._spread += cv2.mean(flow[_RIGHT_CORNER])[0] - cv2.mean(flow[_LEFT_CORNER])[0]
+        self._last, mouth = lower, lower[_MOUTH]
+        brightness, contrast = cv2.meanStdDev(mouth)
+        upright = cv2.norm(mouth[:, 1:], mouth[:, :-1], cv2.NORM_L1)
+        level = cv2.norm(mouth[1:], mouth[:-1], cv2.NORM_L1)
+        shape = self._parted, self._dropped, self._spread, -brightness.item(), contrast.item(), upright, level
+        self._rows.append((time, *shape))
+
+    def signals(self, start: float, steps: int) -> Floats:
+        """A column of unit variance for each measure, with a row for each step from `start` on."""
+        rows = np.array(self._rows)
+        times = start + STEP_SECONDS * (np.arange(steps) + 0.5)
+        columns = [np.interp(times, rows[:, 0], column - column[-1]) for column in rows.T[1:]]
+        signals = _syllabic(np.array(columns, np.float32).T)
+        return signals / (signals.std(axis=0) + np.float32(1e-6))
+
+    def agreement(self, start: float, speech: Floats, usual_delay: float = 0.0) -> Agreement:
+        """With `speech` that was heard from `start` on, at the best delay that the frames reach so far."""
+        slack, steps = round(SLACK_SECONDS / STEP_SECONDS), len(speech) // _STEP
+        reach = self._rows[-1][0] - start - steps * STEP_SECONDS if self._rows else -math.inf
+        count = slack + 1 + min(reach, MOST_DELAY_SECONDS + SLACK_SECONDS) / STEP_SECONDS
+        if count < 1 or not steps:
+            return Agreement(0.0, 0.0, False)
+        sound = levels(speech) @ BAND_WEIGHTS.T
+        lips = self.signals(start - (slack + EDGE_STEPS) * STEP_SECONDS, int(count) + len(sound) - 1)
+        lips = lips @ LIP_WEIGHTS.T
+        pairs = np.array([_correlations(seen, heard) for seen, heard in zip(lips.T, sound.T, strict=True)])
+        scores = np.maximum(SHARES @ pairs, pairs[0] - OPENING_HANDICAP)
+        delays = (np.arange(len(scores)) - slack) * STEP_SECONDS
+        offsets = delays - np.array([[0], [usual_delay]])
+        usual = ((offsets > USUAL_SECONDS[0] - 1e-6) & (offsets < USUAL_SECONDS[1] + 1e-6)).any(axis=0)
+        surplus = scores - np.where(usual, LEAST_USUAL_SCORE, LEAST_SCORE)
+        best = surplus.argmax()
+        return Agreement(float(scores[best]), float(delays[best]), bool(surplus[best] >= 0))
+
+
+def levels(speech: Floats) -> Floats:
+    """A column for each band, in bels, with a row for each step and `EDGE_STEPS` of quiet at both ends."""
+    frames = np.nan_to_num(speech[: len(speech) // _STEP * _STEP]).clip(-8, 8).reshape(-1, _STEP)
+    power = np.add.reduceat(np.square(np.abs(np.fft.rfft(frames * _WINDOW))), _BINS, axis=1)
+    bels = np.log10(power + 1e-12).astype(np.float32)
+    bels = np.maximum(bels, np.maximum(bels.max(axis=0), bels.max() - RANGE_DB / 20) - RANGE_DB / 10)
+    quiet = np.tile(bels.min(axis=0), (EDGE_STEPS, 1))
+    return _syllabic(np.concatenate([quiet, bels, quiet]))
+
+
+def _mean(region: Floats) -> float:
+    return cv2.mean(region)[0]
+
+
+def _syllabic(columns: Floats) -> Floats:
+    smooth, trend = (
+        cv2.GaussianBlur(columns, (1, 0), 0, sigmaY=sigma, borderType=cv2.BORDER_REPLICATE)
+        for sigma in (SMOOTHING_STEPS, TREND_STEPS)
+    )
+    return np.asarray(smooth - trend)
+
+
+def _correlations(longer: Floats, shorter: Floats) -> Floats:
+    """Pearson's, for each place of `shorter` along `longer`."""
+    longer, shorter, ones = longer.astype(np.float64), shorter - shorter.mean(), np.ones(len(shorter))
+    spread = np.correlate(longer**2, ones) - np.correlate(longer, ones) ** 2 / len(shorter)
+    return np.correlate(longer, shorter) / np.sqrt(spread.clip(0) * shorter.dot(shorter) + 1e-6)
