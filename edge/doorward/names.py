@@ -8,9 +8,14 @@ MAX_LENGTH = 64
 JOINERS = "\u200c\u200d"  # invisible, but part of Persian and Indic spelling
 
 
+def composed(name: str) -> str:
+    """Without the differences that nobody can see: a Mac's two-character "ë", or a no-break space."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
 def clean(name: str) -> str:
     """The name as it is stored: composed, with single spaces. Refuses what could garble a terminal or log."""
-    name = " ".join(unicodedata.normalize("NFC", name).split())
+    name = composed(name)
     if not key(name):
         raise InputError("the name is empty")
     if len(name) > MAX_LENGTH:

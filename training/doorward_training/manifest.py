@@ -1,12 +1,11 @@
 """Training data as users bring it: an `index.csv` of `path,person,session`, or a folder per person."""
 
 import hashlib
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from doorward import files
+from doorward import files, names
 from doorward.errors import InputError
 
 INDEX = "index.csv"
@@ -45,7 +44,7 @@ def only_validates(corpus: str) -> bool:
 
 def _sample(path: Path, person: str, session: str, corpus: str) -> Sample:
     """A Mac writes "ë" as two characters and Windows as one, which must not make two people."""
-    return Sample(path, *(unicodedata.normalize("NFC", name) for name in (person, session, corpus)))
+    return Sample(path, *map(names.composed, (person, session, corpus)))
 
 
 def _from_index(index: Path) -> list[Sample]:

@@ -1,10 +1,10 @@
 """A trial list: who is enrolled from which files, and which attempts are made."""
 
 import math
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
+from doorward import names
 from doorward.errors import InputError
 from doorward.files import listed
 from doorward.tables import DELIMITERS, Row, read_table, read_text
@@ -52,7 +52,7 @@ class TrialList:
         entries: dict[str, list[Entry]] = {"enroll": [], "probe": []}
         spellings: dict[str, str] = {}  # a Mac and Windows compose one name's accents differently
         for number, row in enumerate(rows, 1):
-            person = spellings.setdefault(unicodedata.normalize("NFC", row["person"]), row["person"])
+            person = spellings.setdefault(names.composed(row["person"]), row["person"])
             try:
                 role, samples = _parse(row, traits, root)
             except InputError as error:
