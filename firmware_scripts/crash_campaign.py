@@ -79,7 +79,8 @@ class Campaign:
 
     def state(self) -> State:
         with self.home.store() as store:
-            store.verify_people()
+            if faults := store.verify_people():
+                raise RuntimeError(f"a kill damaged the store: {faults}")
             store.log.verify()
             people = sorted(store.people.all(), key=lambda person: person.id)
             note = next((event.reason for event in store.log.query(kind="note", limit=1)), None)

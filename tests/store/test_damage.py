@@ -108,7 +108,7 @@ def test_a_store_of_format_1_still_opens(place):
     with closing(sqlite3.connect(place.store_path)) as connection:
         connection.executescript((Path(__file__).parent / "format_1.sql").read_text())
     with place.store() as store:
-        store.verify_people()
+        assert store.verify_people() == []
         person = store.people.get("zoë o'brien")
         assert (person.schedule, person.suspended, person.prompts) == ("mon-fri 08:00-18:00", True, 6)
         assert store.people.templates(place.bundle().id)[0].faces.tolist() == [[1, 2, 3]]

@@ -60,7 +60,7 @@ def live_through_a_full_disk(card):
         (card / "filler").unlink()
         assert door.visit(toy.actor(toy.BEN)).granted
     with home.store() as store:
-        store.verify_people()
+        assert store.verify_people() == []
         store.log.verify()
         assert [event.person for event in store.log.query(kind="granted")] == ["Ben"]
     print("survived")

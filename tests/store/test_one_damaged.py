@@ -14,6 +14,7 @@ from doorward.settings import DoorSettings
 from doorward.staging import cast
 from doorward.store import Enrolment
 from doorward.store.backup import back_up, restore
+from support import visitors
 from support.command import doorward
 from support.stored import FIRST, bundle_named, edit, enrolment, switch
 
@@ -107,3 +108,15 @@ def test_damage_lets_nobody_pass_as_a_look_alike_or_loosens_the_threshold(place,
 
     flip(place, "people")
     assert decide(store.people.gallery(bundle.id)).fused_threshold == pytest.approx(sound.fused_threshold)
+
+
+def test_check_refuses_a_damaged_resident_and_admits_a_sound_one(place, store, bundle, tmp_path):
+    cast.enrol(place, "Eileen", visitors.astronaut())
+    cast.enrol(place, "Grace", visitors.hopper())
+    visitors.write_reply(tmp_path / "grace.mov", visitors.hopper(), "4719")
+    reply = "--video", tmp_path / "grace.mov", "--digits", "4719"
+    flip(place, "templates", 1)
+    assert visitors.check(*reply)["granted"]
+    flip(place, "templates", 2)
+    decision = visitors.check(*reply)
+    assert not decision["granted"] and "template is damaged" in decision["reason"]

@@ -113,7 +113,7 @@ def test_removal_leaves_nothing_that_even_the_key_could_open(place, store):
         assert samples[-32:] not in left
         assert name not in {event.person for event in store.log.query(limit=None)}
     assert len(store.people.templates(FIRST.id)) == 51
-    store.verify_people()
+    assert store.verify_people() == []
 
 
 def test_a_new_resident_does_not_inherit_a_removed_ones_events(store):
