@@ -5,7 +5,6 @@ here=$(dirname "$(readlink -f "$0")")
 # shellcheck source=firmware_scripts/common.sh
 source "$here/common.sh"
 
-# Debian's own, not one that comes earlier on the PATH: only it sees picamera2, lgpio and PyAudio from apt.
 PYTHON=/usr/bin/python3
 
 check_system() {
@@ -43,22 +42,18 @@ make_user() {
 
 # Sets $release. Its name follows from its content, so an unchanged checkout is not installed twice.
 build_release() {
-  local wheel numpy digest
+  local wheel digest
   say "Building doorward"
   "$PYTHON" -m venv "$scratch/builder"
   "$scratch/builder/bin/pip" wheel --quiet --no-deps --wheel-dir "$scratch" "$here/.."
   wheel=$(echo "$scratch"/doorward-*.whl)
-  # apt's picamera2 is compiled against apt's NumPy, which on Bookworm is 1.
-  numpy=$("$PYTHON" -I -c 'import numpy; print(numpy.__version__)')
   digest=$({ cat "$wheel" "$here/doorward.service" "$here/doorward-command.sh" && "$PYTHON" -V; } | sha256sum)
   release=$PREFIX/releases/$(basename "$wheel" | cut -d- -f2)-${digest:0:12}
   [[ ! -e $release/complete ]] || return 0
 
   say "Installing into $release"
   rm -rf "$release"
-  "$PYTHON" -m venv --system-site-packages "$release"
-  # pip resolves for itself: uv.lock has NumPy 2, and a backports-strenum that pip on Python 3.11 refuses.
-  "$release/bin/pip" install --quiet --no-cache-dir --only-binary :all: "${wheel}[audio]" "numpy==${numpy%%.*}.*"
+  "$here/make_environment.sh" "$wheel" "$release"
   install -m 644 "$here/doorward.service" "$here/doorward-command.sh" "$release"
   sync -f "$release"
   touch "$release/complete"
