@@ -101,9 +101,32 @@ def test_a_gap_in_the_reply_denies_it():
 
 def test_sound_without_a_digit_neither_uses_up_the_prompt_nor_extends_it():
     listener = Mock(ended=True, finish=lambda: Utterance(speech_seconds=1))
-    challenge = Challenge(listener, Mock(), reply_seconds=3)
+    challenge = Challenge(listener, Mock(verdict=lambda *_: Mock(delay=0.0)), reply_seconds=3)
     replies = [challenge.hear(Sound(np.zeros(toy.RATE, np.float32), second), 0) for second in range(3)]
     assert replies[:2] == [None, None] and not replies[2].right_digits
+
+
+@pytest.mark.parametrize(("lag", "opens"), [(1.0, True), (9.0, False)])
+def test_the_door_waits_for_a_lagging_camera_but_not_for_long(door, monkeypatch, lag, opens):
+    delays = set()
+
+    def verdict(mouth, _start, end, _speech, usual_delay):
+        delays.add(usual_delay)
+        live = mouth.seen[-1][0] >= end + lag
+        return Mock(
+            live=live, pending=not live, delay=lag, sync=1.0, texture=1.0, motion=1.0, reason="still mouth"
+        )
+
+    monkeypatch.setattr(toy.Mouth, "verdict", verdict)
+    door.stage.enter(actor(ANNA))
+    assert door.until("granted" if opens else "denied")
+    assert door.stage.clock() - door.stage.reply_end == pytest.approx(min(lag, 2), abs=0.4)
+    assert door.moves() == [True] * opens
+    assert delays == {0.0}
+    door.stage.leave()
+    door.stage.wait(5)
+    door.stage.enter(actor(BEN))
+    assert door.stage.wait(30, lambda: lag in delays), "the next reply is judged near the same lag"
 
 
 def test_a_prompt_is_good_for_one_attempt(door):

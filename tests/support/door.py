@@ -18,6 +18,7 @@ from doorward.home import Home
 from doorward.staging.actor import Actor, Voice
 from doorward.staging.stage import Stage
 from doorward.store import Enrolment
+from doorward.vision.quality import Advice
 from support.calibrated import toy_bundle
 
 RATE, HOP = 16_000, 320
@@ -101,10 +102,16 @@ class Mouth:
     def add(self, grey, face, time):
         self.seen.append((time, grey[face.centre[1], face.centre[0]]))
 
-    def verdict(self, start, end):
+    def verdict(self, start, end, speech, usual_delay):
         live = len({mouth for time, mouth in self.seen if start <= time <= end}) > 1
         return SimpleNamespace(
-            live=live, texture=1.0, motion=float(live), reason="" if live else "still mouth"
+            live=live,
+            pending=False,
+            delay=0.0,
+            sync=1.0,
+            texture=1.0,
+            motion=float(live),
+            reason="" if live else "still mouth",
         )
 
 
@@ -144,6 +151,7 @@ class Ears:
             start=(len(heard) - len(heard.lstrip())) / 50,
             end=len(heard.rstrip()) / 50,
             advice=None,
+            samples=np.zeros(0, np.float32),
             has_digits=bool(words),
             says=lambda digits: digits == words,
         )
@@ -151,7 +159,7 @@ class Ears:
 
 def models(eyes=None):
     eyes = eyes or Eyes()
-    return Models(eyes, eyes, Ears(), Mouth(), lambda _, face: "come closer" if face.box[2] < 30 else None)
+    return Models(eyes, eyes, Ears(), Mouth(), lambda _, face: Advice.TOO_FAR if face.box[2] < 30 else None)
 
 
 def enrol(home, name, who, voice_vector=None):

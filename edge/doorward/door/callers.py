@@ -10,6 +10,7 @@ from doorward.arrays import Floats
 from doorward.devices.senses import Frame
 from doorward.door.parts import Models
 from doorward.identity.matcher import Matcher
+from doorward.vision.quality import Advice
 from doorward.vision.track import Track, Watcher
 
 LOOK_SECONDS = 0.25
@@ -25,7 +26,7 @@ class Caller:
     """The latest good views."""
     latest: Floats | None = None
     looked: float = -math.inf
-    advice: str | None = None
+    advice: Advice | None = None
     claim: str | None = None
     was: str | None = None
     """The last claim, kept while the face is turned away."""

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 MARGIN_SECONDS = 0.3
 """Frames this near to the speech count as seen with it."""
+PICTURE_SECONDS = 2.0
+"""The longest wait, after the speech, for the pictures of a camera that lags."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,27 +35,36 @@ class Reply:
 
 
 class Challenge:
-    def __init__(self, listener: Listener, liveness: Liveness, reply_seconds: float) -> None:
+    def __init__(
+        self, listener: Listener, liveness: Liveness, reply_seconds: float, usual_delay: float = 0.0
+    ) -> None:
+        """`usual_delay` is how far the camera lagged behind the sound in the last reply, in seconds."""
+        self._usual_delay = usual_delay
         self.digits = prompts.draw()
         self._listener, self._liveness, self._reply_seconds = listener, liveness, reply_seconds
         self._looks: list[tuple[float, Floats, str | None]] = []
         self._deadline = math.inf
         self._origin: float | None = None  # the time of the first sample fed
+        self._heard: tuple[float, Utterance] | None = None  # that origin, and the finished reply
+        self._verdict: Verdict | None = None  # good until the next frame
         self._liveness.reset()
         self._listen_afresh()
 
     def see(self, grey: Grey, face: Face, time: float) -> None:
         self._liveness.add(grey, face, time)
+        self._verdict = None
 
     def look(self, time: float, vector: Floats, advice: str | None) -> None:
         self._looks.append((time, vector, advice))
 
     @property
     def listening(self) -> bool:
-        return self._origin is not None
+        return self._origin is not None and self._heard is None
 
     def hear(self, sound: Sound, quiet_since: float) -> Reply | None:
-        """The reply, once it is over. What was captured before `quiet_since` is the door's own voice."""
+        """The reply, once heard and seen. What was captured before `quiet_since` is the door's own voice."""
+        if self._heard:
+            return self._reply(*self._heard, sound.end)
         samples = sound.samples
         if self._origin is None:
             if sound.end <= quiet_since:
@@ -67,7 +78,8 @@ class Challenge:
             return None
         utterance = self._listener.finish()
         if late or utterance.has_digits:  # a cough, a dog or a "pardon?" does not use up the prompt
-            return self._reply(self._origin, utterance)
+            self._heard = self._origin, utterance
+            return self._reply(*self._heard, sound.end)
         self._listen_afresh()
         return None
 
@@ -76,14 +88,22 @@ class Challenge:
         self._listener.expect(self.digits)
         self._origin = None
 
-    def _reply(self, origin: float, utterance: Utterance) -> Reply:
+    def _reply(self, origin: float, utterance: Utterance, now: float) -> Reply | None:
+        """None while later frames could still show that the right digits came from this mouth."""
         start, end = origin + utterance.start, origin + utterance.end
-        looks = [look for look in self._looks if start - MARGIN_SECONDS <= look[0] <= end + MARGIN_SECONDS]
+        right_digits = bool(utterance.says(self.digits))
+        verdict = self._verdict = self._verdict or self._liveness.verdict(
+            start, end, utterance.samples, self._usual_delay
+        )
+        if right_digits and verdict.pending and now < end + PICTURE_SECONDS:
+            return None
+        first, last = start - MARGIN_SECONDS, end + verdict.delay + MARGIN_SECONDS
+        looks = [look for look in self._looks if first <= look[0] <= last]
         advice = [advice for _, _, advice in looks] or ["stay in view"]
         return Reply(
             utterance,
-            bool(utterance.says(self.digits)),
-            self._liveness.verdict(start, end),
+            right_digits,
+            verdict,
             [vector for _, vector, _ in looks],
             advice[-1] if all(advice) else None,
             end,

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from doorward.vision.encoder import FaceEncoder
     from doorward.vision.face import Face
     from doorward.vision.liveness import Liveness
+    from doorward.vision.quality import Advice
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Models:
     encoder: FaceEncoder
     listener: Listener
     liveness: Liveness
-    advice: Callable[[Grey, Face], str | None]
+    advice: Callable[[Grey, Face], Advice | None]
 
     @classmethod
     def of(cls, bundle: Bundle) -> Models:

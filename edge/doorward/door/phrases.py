@@ -14,8 +14,3 @@ PHRASES = {
     "sorry": "Sorry, I can't let you in.",
     "welcome": "Welcome.",
 }
-
-
-def phrase_for(advice: str) -> str:
-    """The clip that goes with a face's quality advice."""
-    return "closer" if "closer" in advice else "light" if "dark" in advice else "still"

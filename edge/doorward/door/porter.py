@@ -14,10 +14,12 @@ from doorward.door.events import Event, Report
 from doorward.door.judge import figures, judge
 from doorward.door.orders import GRANT_SECONDS, LateOrder
 from doorward.door.parts import Models, Policy, Voice
-from doorward.door.phrases import PHRASES, PROMPT_SECONDS, phrase_for
+from doorward.door.phrases import PHRASES, PROMPT_SECONDS
 from doorward.mixups import SameFace
+from doorward.vision.quality import Advice
 from doorward.vision.track import LOST_SECONDS
 
+ADVICE_PHRASES = {Advice.TOO_FAR: "closer", Advice.TOO_DARK: "light"}
 PROMPTS_PER_STAY = 3
 LOOKS_TO_ADVISE = 5
 LOOKS_TO_STRANGER = 6
@@ -56,6 +58,7 @@ class Porter:
         self._admit, self._report, self._reply_seconds = admit, report, reply_seconds
         self._callers = Callers(models)
         self._attempt: _Attempt | None = None
+        self._camera_delay = 0.0
         self._stranger_at = self._hushed_until = self._stepped = -math.inf
 
     @property
@@ -127,7 +130,7 @@ class Porter:
         elif caller.was is not None and self._callers.stays[caller.was].over:
             return
         elif caller.advice and caller.poor_looks >= LOOKS_TO_ADVISE:
-            if (phrase := phrase_for(caller.advice)) not in caller.told:
+            if (phrase := ADVICE_PHRASES.get(caller.advice, "still")) not in caller.told:
                 caller.told.add(phrase)
                 self._advise(phrase, caller.advice)
         elif (
@@ -154,7 +157,9 @@ class Porter:
     def _ask(self, name: str, caller: Caller, stay: Stay, now: float, phrase: str) -> _Attempt:
         self._policy.prompted(name)  # before the digits exist, so that no crash gives a free look at them
         stay.prompts += 1
-        challenge = Challenge(self._models.listener, self._models.liveness, self._reply_seconds)
+        challenge = Challenge(
+            self._models.listener, self._models.liveness, self._reply_seconds, self._camera_delay
+        )
         deadline = now + PROMPT_SECONDS + self._reply_seconds
         face = SameFace(self._policy.matcher, np.stack(caller.vectors))
         self._attempt = _Attempt(name, caller, stay, challenge, face, deadline)
@@ -181,9 +186,11 @@ class Porter:
         if match.identity not in (None, name):
             barred = "the reply came from another resident than the one prompted"
         verdict = reply.verdict
+        if reply.right_digits:
+            self._camera_delay = verdict.delay
         judgement = judge(match, reply.right_digits, bool(verdict.live), barred)
         details = judgement.details | figures(
-            texture=verdict.texture, motion=verdict.motion, speech_seconds=seconds
+            texture=verdict.texture, motion=verdict.motion, sync=verdict.sync, speech_seconds=seconds
         )
         if judgement.granted:
             self._grant(attempt, reply, present + GRANT_SECONDS, judgement.reason, details)
