@@ -83,8 +83,11 @@ def see_video(models: Models, source: Source, speech: Utterance) -> Seen:
     seen, watcher, first, looked = Seen(), Watcher(models.finder), np.inf, -np.inf
     followed: Track | None = None
     for time, grey in video.read_frames(source):
-        if time > speech.end + MARGIN_SECONDS:
-            break
+        if time > speech.end + MARGIN_SECONDS:  # the picture may lag the sound
+            verdict = models.liveness.verdict(speech.start, speech.end, speech.samples)
+            waiting = verdict.pending or time <= speech.end + verdict.delay + MARGIN_SECONDS
+            if not (waiting and seen.vectors):
+                break
         if time < speech.start - LEAD_SECONDS:
             continue
         tracks = watcher.see(grey, time)
@@ -103,11 +106,11 @@ def see_video(models: Models, source: Source, speech: Utterance) -> Seen:
             seen.advice.append(models.advice(grey, followed.face))
     if followed is None or not seen.vectors:
         raise sampling.no_face(f"{source} while the speech is heard")
-    if first > speech.start + MARGIN_SECONDS or followed.seen < speech.end - MARGIN_SECONDS:
+    verdict = models.liveness.verdict(speech.start, speech.end, speech.samples)
+    if first > speech.start + MARGIN_SECONDS or followed.seen < speech.end + verdict.delay - MARGIN_SECONDS:
         seen.fault = "the face was not in view for all of the speech"
-    verdict = models.liveness.verdict(speech.start, speech.end)
     seen.live = bool(verdict.live)
-    seen.details |= figures(texture=verdict.texture, motion=verdict.motion)
+    seen.details |= figures(texture=verdict.texture, motion=verdict.motion, sync=verdict.sync)
     if not verdict.live:
         seen.details["liveness"] = verdict.reason
     return seen

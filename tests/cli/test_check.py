@@ -67,6 +67,12 @@ def test_a_video_of_a_still_photo_is_not_live(grace, tmp_path):
     assert outcome(check("--video", path, "--digits", "4719")) == ("Grace", True, False, False)
 
 
+def test_a_picture_that_lags_its_sound_is_followed_to_the_end(grace, tmp_path):
+    frames, sound = filmed(hopper(), "4719")
+    path = write_video(tmp_path / "a.mp4", frames[:12] + frames, sound, fps=15)
+    assert outcome(check("--video", path, "--digits", "4719")) == ("Grace", True, True, True)
+
+
 def test_a_face_that_is_swapped_or_leaves_midway_is_not_granted(grace, tmp_path):
     frames, sound = filmed(hopper(), "4719")
     others = filmed(replace(astronaut(), voice=hopper().voice), "4719")[0]
