@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from doorward.control.services import services
+from doorward.enrolment import enrol
 from doorward.guide.messages import CONSENT
 from doorward.home import Home
 from doorward.staging import cast
@@ -206,6 +207,15 @@ def test_enrolment_at_the_door_and_from_files(browser, bundle, tmp_path):
         expect(page.locator("#done h2")).to_have_text("Bo is enrolled")
         assert store.people.get("Bo").expires and store.people.get("Bo").consent
 
+
+def test_the_owner_vouches_for_a_twin(browser, bundle, tmp_path):
+    home, bo = Home(), cast.astronaut(bundle)
+    set_password(home)
+    photo = tmp_path / "twin.png"
+    cv2.imwrite(str(photo), bo.photos[0])
+    speech = write_sound(tmp_path / "twin.wav", np.concatenate(bo.voice.enrolment()))
+    enrol(home, "Bo", photo, speech)
+    with home.store() as store, logged_in(browser, StandInDoor(home)) as page:
         begin_enrolment(page, "Bo's twin", photos=[photo], recordings=[speech])
         expect(page.get_by_role("alert")).to_contain_text("already enrolled as Bo. If it is them, open them")
         page.get_by_label("This is not Bo").check()
