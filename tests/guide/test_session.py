@@ -49,7 +49,7 @@ def test_an_enrolment_that_nobody_watches_is_cancelled(bundle):
     with staged_door(home) as door, services(door), door.facing(cast.hopper(bundle)):
         guided = Guided(Client(home), unwatched_seconds=-1)
         guided.start(Application("Ada", "console"))
-        assert "cancelled" in eventually(lambda: guided.watch().get("error"))
+        assert "cancelled" in str(eventually(lambda: guided.watch().get("error")))
         assert not door.enrolling
     with home.store() as store:
         assert store.people.all() == []
