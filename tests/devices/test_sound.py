@@ -4,6 +4,7 @@ import threading
 from contextlib import contextmanager
 from unittest.mock import MagicMock
 
+import cv2
 import numpy as np
 import pytest
 
@@ -11,7 +12,9 @@ from doorward.devices import portaudio
 from doorward.devices.microphone import MUTED_SECONDS, Microphone, MuteDetector, Timeline
 from doorward.devices.senses import Senses
 from doorward.devices.speaker import Loudspeaker
+from doorward.doctor import sensors
 from doorward.door.phrases import PROMPT_SECONDS
+from doorward.home import Home
 from support.bench_rig import Pulse
 from support.door import RATE, eventually
 
@@ -123,3 +126,13 @@ def test_a_speaker_that_hangs_is_reported_lets_the_door_listen_and_never_speaks_
         assert device.write.call_count == written and "stuck" in speaker.problem
         speaker.say(["welcome"])
         eventually(lambda: speaker.problem is None)
+
+
+@pytest.mark.parametrize(("device", "failed"), [("default", False), ("no such thing", True)])
+def test_the_doctor_plays_through_the_speaker(pulse, tmp_path, device, failed):
+    cv2.imwrite(photo := str(tmp_path / "porch.png"), np.full((48, 64), 99, np.uint8))
+    home = Home()
+    home.change_settings("camera", source=photo)
+    home.change_settings("speaker", device=device)
+    findings = str(list(sensors.examine(home, home.settings())))
+    assert ("speaker" in findings) == failed

@@ -65,7 +65,7 @@ def _pictures(container: InputContainer) -> Images:
     for packet in container.demux():  # of every stream, or sound alone would keep this waiting for ever
         if not packet.size or time.monotonic() - pictured > KEY_FRAME_SECONDS:
             break  # what the decoder still holds is stale
-        if packet.stream.index != video.index:
+        if packet.stream_index != video.index:
             continue
         try:
             frames = video.decode(packet)
