@@ -19,12 +19,12 @@ from doorward.bundle import Bundle
 from doorward.vision.encoder import view_of
 from doorward_training.face import crops
 from doorward_training.sound import recordings
-from doorward_training.sound.noise import Noise
-from doorward_training.voice.batches import Crops
-from doorward_training.voice.trainer import SAMPLES
+from doorward_training.sound.channel import Channels
+from doorward_training.sound.features import warped_fronts
+from doorward_training.voice.batches import FRAMES, Batches, Speakers
+from doorward_training.voice.recipe import ROWS
 
 PER_PERSON = 10
-GPU_BATCH = 400
 
 
 def corpus(original: Path, count: int) -> list[Path]:
@@ -46,8 +46,10 @@ def measure(scene: Scene, count: int) -> dict[str, float]:
         for when in ("first", "cached")
     }
     loaded = voices()
-    batch = partial(Crops(loaded, Noise(loaded), SAMPLES).batch, GPU_BATCH, np.random.default_rng(0))
-    seconds[f"a batch of {GPU_BATCH} voice crops"] = float(np.median([timing.timed(batch) for _ in range(9)]))
+    batches = Batches(Speakers(loaded), Channels(loaded), ROWS, FRAMES, augment=True)
+    fronts = warped_fronts(scene.bundle.array("voice_bank"))
+    batch = partial(batches.of_energy, fronts, np.random.default_rng(0))
+    seconds[f"a batch of {ROWS} voice crops"] = float(np.median([timing.timed(batch) for _ in range(9)]))
     return {name: round(1000 * taken, 1) for name, taken in seconds.items()}
 
 

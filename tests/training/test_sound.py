@@ -1,6 +1,7 @@
 import shutil
 import wave
 
+import keras
 import numpy as np
 import pytest
 
@@ -10,9 +11,11 @@ from doorward.speech.prompts import WORDS
 from doorward_training import checkpoint, digits, sinc, voice
 from doorward_training.digits import challenge
 from doorward_training.digits.transcripts import text_of, transcribe
+from doorward_training.layers import conv
 from doorward_training.loop import Budget
 from doorward_training.manifest import is_held_out
-from doorward_training.sound import augment, mixing, recordings
+from doorward_training.sound import mixing, recordings
+from doorward_training.sound.blocks import as_image
 
 RNG = np.random.default_rng(0)
 SHORTEST = Budget(steps=1)
@@ -60,17 +63,9 @@ def test_each_filter_passes_the_band_between_its_cut_offs():
     assert layer(np.zeros((2, 1000), np.float32)).shape == (2, 750, 20)
 
 
-def test_speeds_move_the_pitch():
-    tone = np.tile(9000 * np.sin(2 * np.pi * 1000 * np.arange(19_200) / edge.RATE), (5, 1)).astype(np.int16)
-    layer = augment.Augment(5, edge.RATE, 0, noise_db=0, babble_db=10)
-    played = np.array(layer.waveform(layer.at_speeds(tone)))
-    assert np.abs(np.fft.rfft(played)).argmax(axis=1).tolist() == [1000, 900, 1100, 800, 1200]
-
-
-@pytest.mark.parametrize("add_noise", [augment.add_noise, mixing.add_noise])
-def test_noise_is_added_at_the_ratio_asked_for(add_noise):
+def test_noise_is_added_at_the_ratio_asked_for():
     speech, noise = RNG.normal(size=(2, 9000)).astype(np.float32)
-    added = np.array(add_noise(speech, 7 * noise, 10.0)) - speech
+    added = np.array(mixing.add_noise(speech, 7 * noise, 10.0)) - speech
     assert speech.var() / added.var() == pytest.approx(10, rel=0.01)
 
 
@@ -109,7 +104,7 @@ def test_words_are_aligned(tmp_path, samples):
 
 
 def test_both_networks_train_on_one_learned_bank(hums, tmp_path):
-    assert "eer hums" in voice.train([hums], tmp_path / "voice", SHORTEST, full=True, batch=5)
+    assert "eer hums" in voice.train([hums], tmp_path / "voice", SHORTEST, batch=16)
     assert "rejected hums-joined" in digits.train(
         [hums], tmp_path / "d", SHORTEST, voice=tmp_path / "voice", batch=5
     )
@@ -121,28 +116,31 @@ def test_both_networks_train_on_one_learned_bank(hums, tmp_path):
     assert unseen.measure_short(checkpoint.as_run(speaker.model)).shape == (len(unseen.people), 192)
 
 
-def test_the_light_recipe_learns_and_fine_tunes(hums, tmp_path):
+def test_the_voice_recipe_learns_and_fine_tunes(hums, tmp_path):
     first = voice.train([hums], tmp_path / "a", Budget(steps=1), without="learned-bank", batch=16)
     later = voice.train([hums], tmp_path / "b", Budget(steps=25), start=tmp_path / "a", batch=16)
     assert later["loss"] < first["loss"]
     assert np.array_equal(voice.bank_of(tmp_path / "a"), voice.bank_of(tmp_path / "b"))
 
 
-def test_the_light_recipe_learns_its_bank(hums, tmp_path):
+def test_the_voice_recipe_learns_its_bank(hums, tmp_path):
     voice.train([hums], tmp_path / "a", Budget(steps=2), batch=16)
     assert not np.array_equal(voice.bank_of(tmp_path / "a"), sinc.SincEnergy().frozen())
 
 
 def test_a_checkpoint_of_another_design_is_fine_tuned_as_it_is(hums, tmp_path):
-    before = voice.networks.student()
+    energy = keras.Input((160, 64))
+    pooled = keras.layers.GlobalAveragePooling2D(keepdims=True)(conv(as_image(energy), 16, 3, 4))
+    halves = [conv(pooled, 192, 1, relu=False) for _ in range(2)]
+    before = keras.Model(energy, keras.layers.Flatten()(keras.layers.Add()(halves)))
     checkpoint.save(tmp_path / "a", before, {}, {"voice_bank": sinc.SincEnergy().frozen()})
     voice.train([hums], tmp_path / "b", SHORTEST, start=tmp_path / "a", batch=16)
     old, new = before.get_weights()[0], checkpoint.load(tmp_path / "b").model.get_weights()[0]
     assert 0 < np.abs(new - old).max() < 0.01
 
 
-def test_the_light_network_is_the_same_in_its_training_form():
-    plain, quick = voice.networks.light(), voice.networks.light(training_frames=voice.networks.FRAMES)
+def test_the_voice_network_is_the_same_in_its_training_form():
+    plain, quick = voice.networks.encoder(), voice.networks.encoder(training_frames=voice.networks.FRAMES)
     quick.set_weights(plain.get_weights())
     energy = RNG.normal(size=(2, *plain.input_shape[1:])).astype(np.float32)
     np.testing.assert_allclose(quick(energy), plain(energy), atol=1e-4)
@@ -162,7 +160,7 @@ def test_too_little_data_is_named(hums, tmp_path):
     with pytest.raises(InputError, match="no transcribed recording says zero"):
         digits.train([hums], tmp_path / "run", SHORTEST)
     with pytest.raises(InputError, match="two speakers"):
-        voice.train([next(hums.iterdir())], tmp_path / "run", SHORTEST, full=True)
+        voice.train([next(hums.iterdir())], tmp_path / "run", SHORTEST)
 
 
 def test_the_challenge_is_measured(bundle, samples, tmp_path):
@@ -176,7 +174,7 @@ def test_the_challenge_is_measured(bundle, samples, tmp_path):
 def test_whitening_evens_out_the_vectors_within_the_same_layers():
     from doorward_training.voice import networks, whitening
 
-    model = networks.light()
+    model = networks.encoder()
     inputs = np.random.default_rng(0).normal(size=(256, 160, 64)).astype(np.float32)
     inputs *= np.linspace(0.5, 2, 256, dtype=np.float32)[:, None, None]
 

@@ -81,22 +81,6 @@ class SincEnergy(_Bands):
         return band_power(samples, self.filters())
 
 
-class FrozenBank(keras.layers.Layer):
-    """`SincEnergy` with the filters that an earlier run exported."""
-
-    def __init__(self, bank: Floats) -> None:
-        super().__init__(dtype="float32")
-        self.bank = self.add_weight(shape=bank.shape, initializer="zeros", trainable=False, name="bank")
-        self.bank.assign(bank)
-        self.built = True
-
-    def frozen(self) -> Floats:
-        return self.bank.numpy()
-
-    def call(self, samples: Tensor) -> Tensor:
-        return band_power(samples, self.bank)
-
-
 def band_power(samples: Tensor, bank: Tensor) -> Tensor:
     """Taps and samples must be multiples of 80 and 160. Frames start where all their samples exist."""
     taps, bands = bank.shape[0], bank.shape[1] // 2

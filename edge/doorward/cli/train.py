@@ -109,11 +109,8 @@ _add(
     "voice",
     "The speaker encoder and its sinc bank, from recordings of many people.",
     *_DATA,
-    click.option("--full", is_flag=True, help="A larger network, from samples throughout. Slow on a CPU."),
     _path("--bank", "The voice checkpoint whose sinc bank to keep. [default: learn one]"),
-    click.option(
-        "--teacher", is_flag=True, help="Also train a larger network, and learn from it. Needs a GPU."
-    ),
+    _path("--teacher", "Another encoder's vector for each speaker, as an .npz file, to learn from."),
     click.option("--without", help="For an ablation: learned-bank, augmentation or centring."),
 )
 _add(

@@ -1,23 +1,33 @@
 """Rows for CTC: digit strings joined from cut-out words, stretches of real speech, and no speech at all."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from random import Random
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from doorward.arrays import Floats
 from doorward.errors import InputError
 from doorward.speech.digits import OH, OTHER
-from doorward.speech.sinc import RATE
+from doorward.speech.scanner import STEP
+from doorward.speech.silence import HOP
+from doorward.speech.sinc import RATE, log_energy
 from doorward_training.digits.labels import DIGITS, pronunciations, word_class
 from doorward_training.digits.transcripts import Transcribed
-from doorward_training.sound.augment import SPEEDS
-from doorward_training.sound.noise import Noise
-from doorward_training.sound.recordings import Pcm
+from doorward_training.sound.channel import Channels
+from doorward_training.sound.features import band_power, warped_fronts
+from doorward_training.sound.recordings import Pcm, to_floats
 
+FRAMES = 316
+GROUP = 5
+"""So many rows in turn share a channel and a tempo."""
+WARPS, TEMPOS = (1.0, 0.92, 1.08, 0.85, 1.17), (0.8, 1.3)
+DRY = 0.15
+SPEECH_RANGE_DB = 27
 MAX_LABELS = 48
 MARGIN = RATE // 50
 GATED = 0.3
@@ -69,8 +79,8 @@ class _Urn:
 
 
 class Strings:
-    def __init__(self, items: Sequence[Transcribed], noise: Noise, samples: int) -> None:
-        self._noise, self._samples, self._phonemes = noise, samples, pronunciations()
+    def __init__(self, items: Sequence[Transcribed], channels: Channels, bank: Floats) -> None:
+        self._channels, self._fronts, self._phonemes = channels, warped_fronts(bank, WARPS), pronunciations()
         items = [item for item in items if all(word in self._phonemes for word in item.words)]
         self._words = {label: _Urn(places, 0.6) for label, places in single_words(items).items()}
         if missing := [word for word, label in DIGITS.items() if label not in self._words]:
@@ -86,20 +96,38 @@ class Strings:
         )
 
     def batch(self, rows: int, rng: np.random.Generator) -> dict[str, Any]:
-        random = Random(int(rng.integers(2**62)))
-        speeds = np.repeat(SPEEDS, rows // len(SPEEDS))
-        speech = np.zeros((rows, round(self._samples * max(SPEEDS))), np.int16)
-        labels, heard = np.zeros((2, rows, MAX_LABELS), np.int32), np.ones(rows, np.float32)
-        for n, speed in enumerate(speeds):
-            room = int(self._samples * speed) - RATE // 8
-            words, end = self._fill(speech[n, :room], random)
-            phonemes = [phoneme for word in words for phoneme in self._phonemes[word]]
-            labels[0, n, : len(words)] = [word_class(word) for word in words]
-            labels[1, n, : len(phonemes)] = phonemes
+        """`rows` is a multiple of `GROUP`."""
+        made = [row for _ in range(rows // GROUP) for row in self._group(rng)]
+        return {name: np.stack([row[name] for row in made]) for name in made[0]}
+
+    def _group(self, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+        random, places = Random(int(rng.integers(2**62))), np.arange(FRAMES) * rng.uniform(*TEMPOS)
+        frames = places.astype(int)
+        speech = np.zeros((GROUP, (frames[-1] + 4) * HOP), np.int16)
+        filled = [self._fill(row[: -RATE // 8], random) for row in speech]
+        clean = to_floats(speech)
+        level = np.diff(clean, prepend=np.float32(0)).reshape(GROUP, -1, HOP).var(axis=2)[:, frames]
+        level = level.reshape(GROUP, -1, STEP).mean(axis=2)
+        speaking = level > level.max(axis=1, keepdims=True) * 10 ** (-SPEECH_RANGE_DB / 10)
+        for row in np.flatnonzero(~speaking.any(axis=1)):
+            clean[row] = to_floats(self._channels.noise.near(rng.random(), clean.shape[1], rng))
+        channel = self._channels.draw(rng, DRY)
+        if not speaking.any(axis=1).all():  # a talker who is heard alone would not be chatter
+            channel = channel.without_chatter()
+        for sound, marks, (words, end) in zip(
+            self._channels.play(channel, clean, rng), speaking, filled, strict=True
+        ):
+            power = band_power(random.choice(self._fronts), sound)[frames]
             if random.random() < 0.4:  # the stream stops here, as it does at its newest sample
-                heard[n] = (end + random.random() ** 2 * (room - end)) / speed / self._samples
-        noise = self._noise.draw(rows, self._samples, rng)
-        return {"speech": speech, "noise": noise, "words": labels[0], "phonemes": labels[1], "heard": heard}
+                power[frames * HOP > end + random.random() ** 2 * (len(sound) - end)] = 0
+            phonemes = [phoneme for word in words for phoneme in self._phonemes[word]]
+            yield {
+                # The door's windows are shorter than these rows, so their mean power varies more.
+                "energy": _masked(log_energy(power) + np.float32(random.uniform(-0.7, 0.7)), random),
+                "speaking": marks.astype(np.float32),
+                "words": _padded([word_class(word) for word in words]),
+                "phonemes": _padded(phonemes),
+            }
 
     def _fill(self, row: Pcm, random: Random) -> tuple[list[str], int]:
         style, words, end = random.random(), list[str](), 0
@@ -125,3 +153,16 @@ class Strings:
             words += piece.words
             start = end + int(random.random() * longest_gap)
         return words, end
+
+
+def _padded(labels: list[int]) -> NDArray[np.int32]:
+    return np.array(labels + [0] * (MAX_LABELS - len(labels)), np.int32)
+
+
+def _masked(energy: Floats, random: Random) -> Floats:
+    """SpecAugment: each half of the time, a few neighbouring frames are blanked, and likewise bands."""
+    for lines, most in ((energy, 6), (energy.T, 10)):
+        if random.random() < 0.5:
+            first = random.randrange(len(lines))
+            lines[first : first + random.randint(1, most)] = lines.mean(axis=0)
+    return energy

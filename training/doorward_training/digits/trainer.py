@@ -3,40 +3,21 @@
 from typing import Any
 
 import keras
-import numpy as np
 from keras import ops
 
-from doorward.arrays import Floats
 from doorward.speech.digits import ACTIVITY, PHONEME_CLASSES, WORD_CLASSES
-from doorward.speech.scanner import STEP
-from doorward_training import sinc
 from doorward_training.layers import Tensor
-from doorward_training.sound.augment import Augment, mask
-
-SAMPLES, FRAMES = 51_200, 316
-SPEECH_RANGE_DB = 27
 
 
 class Trainer(keras.Model):
-    def __init__(self, network: keras.Model, bank: Floats, rows: int, seed: int) -> None:
+    def __init__(self, network: keras.Model, rows: int) -> None:
         super().__init__(dtype="float32")
-        self.network, self.bank = network, sinc.FrozenBank(bank)
-        self.augment = Augment(rows, SAMPLES, seed, noise_db=0, babble_db=16)
+        self.network, self.rows = network, rows
         self.built = True
 
     def call(self, batch: dict[str, Any], training: bool = False) -> Tensor:
-        rows, steps = self.augment.rows, FRAMES // STEP
-        spectrum = self.augment.at_speeds(batch["speech"])
-        clean = self.bank(self.augment.waveform(spectrum))[:, :FRAMES]
-        level = ops.mean(ops.reshape(clean, (rows, steps, -1)), axis=-1)
-        speaking = level > ops.max(level, axis=1, keepdims=True) * 10 ** (-SPEECH_RANGE_DB / 10)
-
-        heard = ops.reshape(batch["heard"], (rows, 1, 1)) > np.linspace(0, 0.99, FRAMES, dtype="f")[:, None]
-        power = ops.where(heard, self.bank(self.augment(spectrum, batch["noise"]))[:, :FRAMES], 0.0)
-        # The door's windows are shorter than these rows, so their mean power varies more.
-        offset = keras.random.uniform((rows, 1, 1), -0.7, 0.7, seed=self.augment.seeds)
-        energy = mask(sinc.log_energy(power) + offset, self.augment.seeds, frames=6, bands=10)
-        logits = ops.cast(self.network(energy, training=training), "float32")
+        rows, steps = self.rows, self.network.output_shape[1]
+        logits = ops.cast(self.network(batch["energy"], training=training), "float32")
 
         # Both heads in one call: CTC is a loop over time, which costs the same for twice the rows.
         spare = [(0, 0), (0, 0), (0, PHONEME_CLASSES - WORD_CLASSES)]
@@ -44,9 +25,7 @@ class Trainer(keras.Model):
         heads = ops.concatenate([words, logits[..., WORD_CLASSES:ACTIVITY]])
         labels = ops.reshape(ops.concatenate([batch["words"], batch["phonemes"]]), (2 * rows, -1))
         ctc = _ctc(labels, heads, ops.full((2 * rows,), steps, "int32"))
-        activity = ops.binary_crossentropy(
-            ops.cast(speaking, "float32"), logits[..., ACTIVITY], from_logits=True
-        )
+        activity = ops.binary_crossentropy(batch["speaking"], logits[..., ACTIVITY], from_logits=True)
         return ctc[:rows] + 0.3 * ctc[rows:] + 8 * ops.mean(activity, axis=1)
 
 

@@ -12,10 +12,13 @@ from typing import Any
 from tqdm import tqdm
 
 from doorward.speech.silence import HOP
+from doorward_training.digits.labels import DIGITS
 from doorward_training.sound.recordings import Recording, cache_path
 
 LISTS = ("transcripts.txt", "*.trans.txt", "*/text", "etc/PROMPTS", "etc/*.transcription")
 PASSAGE = "passage.txt"
+MOST_WITHOUT_DIGITS = 500
+"""Sentences of each corpus."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,7 @@ def transcribe(recordings: Sequence[Recording]) -> list[Transcribed]:
     transcribed = []
     for corpus, members in groupby(recordings, key=lambda recording: recording.corpus):
         group = [(recording, words) for recording in members if (words := text_of(recording.path))]
+        group = _worth_aligning(group)
         saved = cache_path("words1", [recording.path for recording, _ in group]).with_suffix(".json")
         if not saved.exists():
             progress = tqdm(group, desc=f"aligning {corpus}", unit="file", disable=None)
@@ -67,6 +71,13 @@ def transcribe(recordings: Sequence[Recording]) -> list[Transcribed]:
             if len(spans) == len(words):
                 transcribed.append(Transcribed(recording, words, [(start, end) for start, end in spans]))
     return transcribed
+
+
+def _worth_aligning(group: list[tuple[Recording, list[str]]]) -> list[tuple[Recording, list[str]]]:
+    """Aligning is slow, and sentences without a digit only show what other words sound like."""
+    plain = [n for n, (_, words) in enumerate(group) if len(words) > 1 and DIGITS.keys().isdisjoint(words)]
+    left_out = set(plain) - set(plain[:: len(plain) // MOST_WITHOUT_DIGITS + 1])
+    return [item for n, item in enumerate(group) if n not in left_out]
 
 
 @cache

@@ -14,8 +14,8 @@ from doorward.speech.sinc import FrontEnd, log_energy
 from doorward_training.digits.transcripts import Transcribed
 from doorward_training.digits.trials import rivals, validation_trials
 from doorward_training.heldout import HeldOut
-from doorward_training.sound.mixing import add_noise, narrow_band
-from doorward_training.sound.noise import Noise
+from doorward_training.sound.channel import Channels
+from doorward_training.sound.mixing import narrow_band
 from doorward_training.sound.recordings import to_floats
 from doorward_training.sound.split import is_training, is_validation
 
@@ -24,16 +24,16 @@ NEAR_MISS_RATE = 0.02
 MAX_DOUBT = 8.0
 
 
-def held_out_of(items: Sequence[Transcribed], noise: Noise, bank: Floats, frames: int) -> HeldOut:
+def held_out_of(items: Sequence[Transcribed], channels: Channels, bank: Floats, frames: int) -> HeldOut:
     random, rng = Random(0), np.random.default_rng(0)
 
-    def noisy(samples: Floats) -> Floats:
-        return add_noise(samples, to_floats(noise.clip(len(samples), rng)), 10)
+    def degraded(samples: Floats) -> Floats:
+        return channels.play(channels.draw(rng), samples[None], rng)[0]
 
     clean = validation_trials([item for item in items if is_validation(item.recording)], random)
     trials = clean + [
         replace(trial, corpus=f"{trial.corpus}-{name}", samples=change(trial.samples))
-        for name, change in (("8k", narrow_band), ("10dB", noisy))
+        for name, change in (("8k", narrow_band), ("degraded", degraded))
         for trial in clean
     ]
     powers = [FrontEnd(bank).feed(trial.samples) for trial in trials]
@@ -58,7 +58,7 @@ def held_out_of(items: Sequence[Transcribed], noise: Noise, bank: Floats, frames
     known, inputs = [item.recording for item in items if is_training(item.recording)], []
     for n, recording in enumerate(random.choices(known, k=300)):
         samples = to_floats(recording.samples[: frames * 200])
-        power = FrontEnd(bank).feed((noisy, narrow_band, np.asarray)[n % 3](samples))[:frames]
+        power = FrontEnd(bank).feed((degraded, narrow_band, np.asarray)[n % 3](samples))[:frames]
         inputs.append(log_energy(np.pad(power, [(0, frames - len(power)), (0, 0)])))
     people, corpora = [trial.person for trial in trials], [trial.corpus for trial in trials]
     return HeldOut(inputs, people, corpora, [""] * len(trials), measure, settings=settings)

@@ -10,6 +10,7 @@ from doorward.arrays import Grey
 from doorward.vision import align
 from doorward_training import imaging
 from doorward_training.face.crops import Crops
+from doorward_training.face.outdoors import outdoors
 
 MORPHS = 0.5
 """With a teacher, this share of pictures blends two people into a new one, whom only the teacher knows."""
@@ -49,4 +50,4 @@ class Pairs:
         if moved > 0:
             step, middle = cmath.exp(0.05 * complex(zoom, roll)), complex(1, 1) * (len(grey) - 1) / 2
             grey = align.sample(grey, step, middle * (1 - step) + 1.5 * complex(x, y), len(grey))
-        return imaging.degrade(grey, rng)
+        return outdoors(imaging.degrade(grey, rng), rng)

@@ -1,4 +1,4 @@
-"""Noise and band limits in NumPy, for measurements. Training's own run on the device: see `augment`."""
+"""Adding noise and limiting the band."""
 
 import numpy as np
 
@@ -6,10 +6,11 @@ from doorward.arrays import Floats
 
 
 def add_noise(speech: Floats, noise: Floats, snr_db: float) -> Floats:
-    """The noise is repeated or cut to the length of the speech."""
-    noise = np.resize(noise, len(speech))
-    gain = np.sqrt(speech.var() / (noise.var() + 1e-12) / 10 ** (snr_db / 10))
-    return (speech + gain * noise).astype(np.float32)
+    """Each row of samples or of a spectrum gets this ratio. The noise is repeated or cut to fit."""
+    noise = np.resize(noise, speech.shape)
+    speech_power, noise_power = (sound.var(axis=-1, keepdims=True) for sound in (speech, noise))
+    gain = np.sqrt(speech_power / (noise_power + 1e-12) / 10 ** (snr_db / 10))
+    return (speech + gain * noise).astype(np.complex64 if np.iscomplexobj(speech) else np.float32)
 
 
 def narrow_band(samples: Floats) -> Floats:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from doorward.speech.sinc import RATE
-from doorward_training.sound.augment import ROWS_PER_NOISE
 from doorward_training.sound.recordings import Pcm, Recording, to_pcm
 from doorward_training.sound.split import is_noise, is_test
 
@@ -34,5 +33,8 @@ class Noise:
         start = rng.integers(max(1, len(self._samples) - samples))
         return self._samples[start : start + samples]
 
-    def draw(self, batch_rows: int, samples: int, rng: np.random.Generator) -> Pcm:
-        return np.stack([self.clip(samples, rng) for _ in range(batch_rows // ROWS_PER_NOISE)])
+    def near(self, place: float, samples: int, rng: np.random.Generator) -> Pcm:
+        """A clip from within a few seconds of `place`, which runs from 0 to 1, at a random speed."""
+        speed = 0.75 + 0.6 * (place * 1000 % 1)
+        start = int(place * len(self._samples) / 2) + rng.integers(4 * RATE)
+        return self._samples.take(start + (np.arange(samples) * speed).astype(int), mode="wrap")

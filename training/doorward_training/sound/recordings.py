@@ -15,6 +15,7 @@ from doorward.arrays import Floats
 from doorward.errors import InputError
 from doorward.speech.silence import squeeze
 from doorward_training import cache, manifest
+from doorward_training.sound.split import is_room
 
 FULL_SCALE = 32768
 Pcm = NDArray[np.int16]
@@ -46,7 +47,7 @@ def load(sources: Sequence[Path]) -> list[Recording]:
     recordings = []
     for corpus, group in groupby(manifest.read(list(sources)), key=lambda sample: sample.corpus):
         samples = list(group)
-        clips = _decoded(corpus, [sample.path for sample in samples])
+        clips = _decoded(corpus, [sample.path for sample in samples], whole=is_room(samples[0]))
         recordings += [
             Recording(sample.path, sample.person, sample.session, corpus, clip)
             for sample, clip in zip(samples, clips, strict=True)
@@ -57,24 +58,25 @@ def load(sources: Sequence[Path]) -> list[Recording]:
     return recordings
 
 
-def _decoded(corpus: str, paths: list[Path]) -> list[Pcm]:
-    stem = cache_path("sound1", paths)
+def _decoded(corpus: str, paths: list[Path], whole: bool) -> list[Pcm]:
+    stem = cache_path("whole1" if whole else "sound1", paths)
     sound, bounds = stem.with_suffix(".pcm"), stem.with_suffix(".npy")
     with FileLock(stem.with_suffix(".lock")):  # two runs may want the same corpus
         if not bounds.exists():
-            np.save(bounds, _decode(corpus, paths, sound))
+            np.save(bounds, _decode(corpus, paths, sound, whole))
     joined = np.asarray(np.memmap(sound, np.int16, "r"))
     return [joined[start:end] for start, end in pairwise(np.load(bounds))]
 
 
-def _decode(corpus: str, paths: list[Path], sound: Path) -> list[int]:
+def _decode(corpus: str, paths: list[Path], sound: Path, whole: bool) -> list[int]:
     from doorward.media import read_sound
 
     ends = [0]
     with sound.open("wb") as file:
         for path in tqdm(paths, desc=f"decoding {corpus}", unit="file", disable=None):
             try:
-                clip = to_pcm(squeeze(read_sound(path)))
+                samples = read_sound(path)
+                clip = to_pcm(samples if whole else squeeze(samples))
             except InputError as error:
                 tqdm.write(f"left out: {error}")
                 clip = np.zeros(0, np.int16)

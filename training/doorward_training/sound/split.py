@@ -1,4 +1,4 @@
-"""Who is trained on, who validates and who is kept for the digit test."""
+"""Which people, rooms and noises are trained on, which validate, and which are kept for tests."""
 
 from doorward_training.manifest import Sample, is_held_out, only_validates
 
@@ -10,6 +10,8 @@ SHARES = {
     "speech-commands": 0.05,
     "crema-d": 0.15,
     "synthetic-digits": 0.0,
+    "mit-rooms": 0.2,
+    "esc10": 0.15,
 }
 
 
@@ -19,6 +21,14 @@ def speaker(recording: Sample) -> str:
 
 def is_noise(recording: Sample) -> bool:
     return recording.corpus == "esc10" or recording.corpus.startswith("noise")
+
+
+def is_room(recording: Sample) -> bool:
+    return recording.corpus == "mit-rooms" or recording.corpus.startswith("rooms")
+
+
+def is_speech(recording: Sample) -> bool:
+    return not is_noise(recording) and not is_room(recording)
 
 
 def is_test(recording: Sample) -> bool:
@@ -31,8 +41,9 @@ def is_test(recording: Sample) -> bool:
 
 def is_validation(recording: Sample) -> bool:
     share = 1 if only_validates(recording.corpus) else SHARES.get(recording.corpus, DEFAULT_SHARE)
-    return not is_noise(recording) and not is_test(recording) and is_held_out(speaker(recording), share)
+    name = speaker(recording) if is_speech(recording) else recording.path.name
+    return not is_test(recording) and is_held_out(name, share)
 
 
 def is_training(recording: Sample) -> bool:
-    return not (is_noise(recording) or is_test(recording) or is_validation(recording))
+    return not (is_test(recording) or is_validation(recording))

@@ -12,9 +12,12 @@ from doorward.arrays import Floats
 from doorward.errors import InputError
 from doorward_training import checkpoint, loop, sinc
 from doorward_training.heldout import HeldOut
-from doorward_training.sound.noise import Noise
+from doorward_training.sound.channel import Channels
 from doorward_training.sound.recordings import Recording, load
-from doorward_training.voice import networks, recipes, validation, whitening
+from doorward_training.sound.split import is_training
+from doorward_training.voice import networks, recipe, validation, whitening
+from doorward_training.voice.batches import Speakers
+from doorward_training.voice.clips import split
 
 ABLATIONS = ("learned-bank", "augmentation", "centring")
 BANK = "voice_bank.npy"
@@ -38,16 +41,13 @@ def train_on(
     *,
     start: Path | None = None,
     bank: Path | None = None,
-    full: bool = False,
-    teacher: bool = False,
+    teacher: Path | None = None,
     without: str | None = None,
-    batch: int | None = None,
+    batch: int = recipe.ROWS,
 ) -> dict[str, Any]:
-    """The `full` recipe trains a larger network, from samples throughout.
+    """The bank is that of the checkpoint `bank`, else of `start`, else it is learned.
 
-    The bank is that of the checkpoint `bank`, else of `start`, else it is learned.
-    A `teacher` implies `full`. `without` is one of `ABLATIONS`.
-    `batch` is a multiple of 16, or if `full` of 10.
+    `without` is one of `ABLATIONS`. `batch` is a multiple of 16.
     """
     if without not in (None, *ABLATIONS):
         raise InputError(f"can't train without {without}: choose from {', '.join(ABLATIONS)}")
@@ -55,34 +55,40 @@ def train_on(
     filters = bank_of(given) if (given := bank or start) else None
     if without == "learned-bank":
         filters = sinc.SincEnergy(networks.BANDS).frozen()
-    training, unseen = validation.split(recordings)
-    earlier, full = checkpoint.load(start) if start else None, full or teacher
-    run = recipes.Run(
-        training, Noise(recordings), out, budget, filters, earlier and earlier.model, without, batch
+    training, unseen = split(recordings)
+    speakers, channels = Speakers(training), Channels([item for item in recordings if is_training(item)])
+    earlier, targets = checkpoint.load(start) if start else None, teacher and _targets(teacher, speakers)
+    run = recipe.Run(
+        speakers, channels, out, budget, filters, earlier and earlier.model, targets, without, batch
     )
-    trained = recipes.from_samples(run, teacher) if full else recipes.from_spectra(run)
-    whitening.whiten(trained.network, validation.training_windows(training, trained.bank))
-    figures = dict(trained.figures)
-    recipe = {
+    network, filters, figures = recipe.fit(run)
+    whitening.whiten(network, validation.training_windows(training, filters))
+    record = {
         "kind": "voice",
         "input": INPUT,
         "sources": sorted({recording.corpus for recording in recordings}),
-        "speakers": trained.speakers,
+        "speakers": len(speakers),
         "budget": asdict(budget),
-        "options": {"batch": trained.rows, "full": full, "teacher": teacher, "without": without},
+        "options": {"batch": batch, "teacher": teacher and teacher.name, "without": without},
         "figures": figures,
         "start": earlier and earlier.recipe,
         "bank": bank and checkpoint.read_recipe(bank),
     }
-    save = partial(checkpoint.save, out, trained.network, recipe, {"voice_bank": trained.bank})
+    save = partial(checkpoint.save, out, network, record, {"voice_bank": filters})
     save()  # validation must not be able to lose the run
-    clips = validation.validation_clips(unseen)
-    for whose, network in (("", trained.network), ("teacher's ", trained.teacher)):
-        if network is not None:
-            rates = validation.error_rates(checkpoint.as_run(network), INPUT, trained.bank, clips)
-            figures |= {whose + name: rate for name, rate in rates.items()}
+    figures |= validation.error_rates(
+        checkpoint.as_run(network), INPUT, filters, validation.validation_clips(unseen)
+    )
     save()
     return figures
+
+
+def _targets(teacher: Path, speakers: Speakers) -> Floats:
+    with np.load(teacher) as stored:
+        vectors = dict(zip(stored["speakers"].tolist(), stored["vectors"], strict=True))
+    if missing := [name for name in speakers.names if name not in vectors]:
+        raise InputError(f"{teacher} has no vector for {len(missing)} speakers, such as {missing[0]}")
+    return np.array([vectors[name] for name in speakers.names])
 
 
 def held_out(folder: Path, sources: list[Path]) -> HeldOut:

@@ -1,9 +1,9 @@
-"""The speaker networks: a light one for a CPU to train, and a student and its teacher for a GPU."""
+"""The speaker network."""
 
 import keras
 from keras import layers, ops
 
-from doorward_training.layers import FusedNorm, Tensor, conv, residual
+from doorward_training.layers import FusedNorm, Tensor, conv
 from doorward_training.sound.blocks import as_image, as_sequence, short_residual
 
 FRAMES, BANDS, EMBEDDING = 160, 64, 192
@@ -22,28 +22,6 @@ def _centred(energy: Tensor) -> Tensor:
     return layers.Subtract()([energy, layers.GlobalAveragePooling1D(keepdims=True)(energy)])
 
 
-def student(centred: bool = True) -> keras.Model:
-    energy = keras.Input((FRAMES, BANDS))
-    x = conv(as_image(_centred(energy) if centred else energy), 16, 3, (2, 1))
-    x = conv(x, 32, 3, (1, 2))
-    x = residual(conv(x, 48, 3, (2, 2)))
-    x = short_residual(conv(x, 64, 3, (1, 2)))
-    x = conv(as_sequence(x), 256, 1)
-    for _ in range(3):
-        x = short_residual(x, (3, 1))
-    return keras.Model(energy, _embedding(conv(x, 640, 1)), name="voice")
-
-
-def teacher() -> keras.Model:
-    energy = keras.Input((FRAMES, BANDS))
-    x = conv(as_image(energy), 32, 3)
-    for channels, strides, blocks in ((64, (2, 2), 2), (128, (2, 2), 3), (256, (1, 2), 2)):
-        x = conv(x, channels, 3, strides)
-        for _ in range(blocks):
-            x = residual(x)
-    return keras.Model(energy, _embedding(as_sequence(x)), name="teacher")
-
-
 class _Product(layers.Conv2D):
     """A convolution along time as one matrix product, which a CPU trains twice as fast in bfloat16."""
 
@@ -58,7 +36,7 @@ class _Product(layers.Conv2D):
         return ops.reshape(x, (-1, steps, 1, channels))
 
 
-def light(centred: bool = True, training_frames: int | None = None) -> keras.Model:
+def encoder(centred: bool = True, training_frames: int | None = None) -> keras.Model:
     """The form for training has the same weights and results."""
     frames, kind = (training_frames, _Product) if training_frames else (FRAMES, layers.Conv2D)
 
@@ -72,4 +50,4 @@ def light(centred: bool = True, training_frames: int | None = None) -> keras.Mod
     x = conv(short_residual(conv(x, 64, 3, 2)), 64, 3, (1, 2))
     x = layers.ReLU()(along_time(as_sequence(x), 256, 1))
     x = layers.ReLU()(layers.Add()([x, along_time(x, 256, 3)]))
-    return keras.Model(energy, _embedding(layers.ReLU()(along_time(x, 640, 1))), name="light")
+    return keras.Model(energy, _embedding(layers.ReLU()(along_time(x, 640, 1))), name="voice")

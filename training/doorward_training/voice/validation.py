@@ -1,9 +1,7 @@
 """Samples of speakers whom the network has not met, and its error on them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,55 +11,15 @@ from doorward.arrays import Floats, Run
 from doorward.metrics import eer
 from doorward.speech.encoder import VoiceEncoder
 from doorward.speech.silence import HOP
-from doorward.speech.sinc import FRAME_SECONDS, RATE, FrontEnd, log_energy
+from doorward.speech.sinc import FRAME_SECONDS, FrontEnd, log_energy
 from doorward_training.heldout import HeldOut
 from doorward_training.sound.mixing import add_noise, narrow_band
-from doorward_training.sound.recordings import Recording, to_floats
-from doorward_training.sound.split import is_noise, is_test, is_training
-from doorward_training.voice.batches import by_speaker
+from doorward_training.sound.recordings import Recording
+from doorward_training.voice.clips import SECONDS, UNTRAINED, Clip, clips, split
 from doorward_training.voice.networks import FRAMES
 
-SECONDS, SHORT_SECONDS = 2.7, 1.3
+SHORT_SECONDS = 1.3
 COHORT = 2000
-UNTRAINED = "an4"
-"""Kept whole: one microphone, letters and digits. It is the corpus nearest to a door."""
-
-
-@dataclass(frozen=True)
-class Clip:
-    person: str
-    session: str
-    corpus: str
-    samples: Floats
-
-
-def split(recordings: Sequence[Recording]) -> tuple[list[Recording], list[Recording]]:
-    """Training and validation speakers."""
-    training, validation = [], []
-    for item in recordings:
-        if is_training(item) and item.corpus != UNTRAINED:
-            training.append(item)
-        elif not is_noise(item) and not is_test(item):
-            validation.append(item)
-    return [item for item in training if not item.corpus.startswith("synthetic")], validation
-
-
-def clips(recordings: Sequence[Recording], each_session: int) -> list[Clip]:
-    """Up to three sessions' worth for each speaker, spread over the sessions and within them."""
-    size, found = int(SECONDS * RATE), []
-    for person, group in by_speaker(recordings).items():
-        sessions = defaultdict(list)
-        for recording in group:
-            sessions[recording.session].append(recording.samples)
-        takes = []
-        for session, parts in sessions.items():
-            joined = np.concatenate(parts)
-            starts = np.linspace(0, len(joined) - size, min(each_session, len(joined) // size)).astype(int)
-            takes.append(
-                [Clip(person, session, group[0].corpus, to_floats(joined[n : n + size])) for n in starts]
-            )
-        found += [clip for clip in chain(*zip_longest(*takes)) if clip][: 3 * each_session]
-    return found
 
 
 def validation_clips(recordings: Sequence[Recording]) -> list[Clip]:
