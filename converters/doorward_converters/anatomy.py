@@ -15,6 +15,12 @@ from numpy.typing import NDArray
 from doorward.network import load
 
 CASTS = ("QUANTIZE", "DEQUANTIZE")
+ARITHMETIC = (
+    *("ADD", "SUB", "MUL", "DIV", "MEAN", "SUM", "MAXIMUM", "MINIMUM", "RESHAPE"),
+    *("SQUARE", "SQUARED_DIFFERENCE", "POW"),
+)
+VARIANCE_DEPTH = 6
+"""The most operators that lie between a squaring and its square root."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,11 @@ class _Node:
     inputs: list[int]
     output: int
 
+    @property
+    def squares(self) -> bool:
+        twice = self.operator == "MUL" and len(set(self.inputs)) == 1
+        return twice or self.operator in ("SQUARE", "SQUARED_DIFFERENCE", "POW")
+
 
 def operators(model: bytes) -> Operators:
     nodes, tensors = _nodes(model), schema.ModelT.InitFromPackedBuf(model).subgraphs[0].tensors
@@ -54,6 +65,21 @@ def operators(model: bytes) -> Operators:
     ]
     outside = [node for node, delegated in zip(nodes, _delegated(model), strict=True) if not delegated]
     return Operators(_count(nodes), _count(in_float), _count(outside))
+
+
+def variance_tensors(model: bytes) -> list[str]:
+    """The names of the tensors from a squaring to the square root that follows it, as in statistics pooling.
+
+    Squares span too many orders of magnitude for 8 bits.
+    """
+    nodes, tensors = _nodes(model), schema.ModelT.InitFromPackedBuf(model).subgraphs[0].tensors
+    makers = {node.output: node for node in nodes}
+    found = layer = [node for node in nodes if node.operator in ("SQRT", "RSQRT")]
+    for _ in range(VARIANCE_DEPTH):
+        inputs = {tensor for node in layer if not node.squares for tensor in node.inputs}
+        layer = [makers[n] for n in inputs if n in makers and makers[n].operator in ARITHMETIC]
+        found = found + layer
+    return sorted({tensors[node.output].name.decode() for node in found})
 
 
 def _nodes(model: bytes) -> list[_Node]:
@@ -177,7 +203,7 @@ class _Probe:
 def _layer(tensor: str) -> str:
     """The Keras layers in a tensor's name, which is `model/layer/Op;model/layer/Op;…` once fused."""
     paths = [part.split("/") for part in tensor.split(";")]
-    layers = [path[1] for path in paths if len(path) > 2]
+    layers = [path[1] for path in paths if len(path) > 2 and not tensor.startswith("wa/")]  # onnx2tf's prefix
     return "+".join(dict.fromkeys(reversed(layers))) or (
         "output" if tensor.startswith("Identity") else tensor
     )

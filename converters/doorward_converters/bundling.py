@@ -30,6 +30,11 @@ class Converted:
     def faults(self) -> list[str]:
         return [f"{self.kind}: {fault}" for fault in self.report.get("faults", [])]
 
+    @property
+    def worse(self) -> list[str]:
+        """The ways in which it is clearly worse than the base bundle's model."""
+        return [f"{self.kind}: {way}" for way in self.report.get("worse", [])]
+
 
 def array_file(array: NDArray[Any]) -> bytes:
     content = io.BytesIO()

@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from ai_edge_litert.schema_py_generated import Model, ModelT, TensorType
-from numpy.typing import ArrayLike, NDArray
+from ai_edge_litert.schema_py_generated import ModelT, TensorType
+from ai_edge_litert.tools.flatbuffer_utils import convert_object_to_bytearray, opcode_to_name
+from numpy.typing import NDArray
 from tensorflow.lite.python.convert import ConverterError, mlir_quantize
 from tensorflow.lite.python.optimize.calibrator import Calibrator
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from doorward.errors import InputError
+from doorward.network import muted_stderr
+from doorward_training.pretrained.formats import brief, input_shape_in, loading_at
 
 Inputs = Sequence[NDArray[Any]]
 """Real inputs of a network, without a batch axis."""
@@ -51,16 +54,25 @@ def export(model: Any, usual_shape: Sequence[int]) -> bytes:
     traced = function.get_concrete_function(tf.TensorSpec((1, *input_shape(model)), tf.float32))
     converter = tf.lite.TFLiteConverter.from_concrete_functions([convert_variables_to_constants_v2(traced)])
     try:
-        return _loading_at(converter.convert(), (1, *usual_shape))
+        with muted_stderr():
+            return loading_at(converter.convert(), (1, *usual_shape))
     except ConverterError as error:
         names = sorted(set(re.findall(r"'tf\.(\w+)' op", str(error))))
         cause = f"unsupported operator {', '.join(names)}" if names else str(error)[:500]
-        raise InputError(f"TFLite can't run {model.name}: {cause}") from error
+        raise InputError(f"TFLite can't run {model.name}: {cause}. Build the model without it") from error
 
 
 def calibrate(float_model: bytes, inputs: Inputs) -> bytes:
     """The float build, with the range that each tensor takes on `inputs`."""
-    calibrated = bytes(Calibrator(float_model).calibrate(lambda: _batches(inputs)))
+    try:
+        with muted_stderr():
+            calibrated = bytes(
+                Calibrator(_with_plain_slopes(float_model)).calibrate(lambda: _batches(inputs))
+            )
+    except (ValueError, RuntimeError) as error:
+        raise InputError(
+            f"the model can't be calibrated: {brief(error)} Pass --float to keep it as it is"
+        ) from error
     model = ModelT.InitFromPackedBuf(calibrated)
     for tensor in model.subgraphs[0].tensors:
         found, constant = tensor.quantization, model.buffers[tensor.buffer].data
@@ -69,30 +81,39 @@ def calibrate(float_model: bytes, inputs: Inputs) -> bytes:
             values = constant.view(np.float32)
         if not np.isfinite(values).all():  # the quantizer would crash the process
             raise InputError(
-                f"the tensor {tensor.name.decode()} has no finite range, so it can't be quantized"
+                f"the tensor {tensor.name.decode()} has no finite range, so it can't be quantized. "
+                "Check --mean and --scale, or pass --float"
             )
     return calibrated
 
 
-def quantize(calibrated: bytes) -> bytes:
-    """Int8 weights, activations, input and output. An operator with no int8 kernel stays in float.
+def quantize(calibrated: bytes, in_float: Sequence[str] = ()) -> bytes:
+    """Int8 weights, activations, input and output. An operator with no int8 kernel stays in float,
+    as do those that give the tensors `in_float`.
 
     Convolutions get a scale for each channel. A dense layer gets one, as tflite-runtime 2.14 requires.
     """
-    quantized = mlir_quantize(
-        calibrated,
-        input_data_type=tf.int8,
-        output_data_type=tf.int8,
-        disable_per_channel_for_dense_layers=True,
-    )
-    return _loading_at(quantized, _input_shape_in(calibrated))
+    try:
+        with muted_stderr():
+            quantized = mlir_quantize(
+                calibrated,
+                input_data_type=tf.int8,
+                output_data_type=tf.int8,
+                disable_per_channel_for_dense_layers=True,
+                denylisted_nodes=list(in_float) or None,
+            )
+    except (ConverterError, RuntimeError) as error:
+        raise InputError(
+            "TensorFlow's quantizer can't read the model. Pass --float to keep it as it is"
+        ) from error
+    return loading_at(quantized, input_shape_in(calibrated))
 
 
 def to_int16(float_model: bytes, inputs: Inputs) -> bytes:
     """Int8 weights with int16 activations, for comparison: XNNPACK does not run it."""
     try:
         return bytes(
-            Calibrator(float_model).calibrate_and_quantize(
+            Calibrator(_with_plain_slopes(float_model)).calibrate_and_quantize(
                 lambda: _batches(inputs),
                 tf.float32,
                 tf.float32,
@@ -106,16 +127,21 @@ def to_int16(float_model: bytes, inputs: Inputs) -> bytes:
         raise InputError(f"the model has no int16 build: {error}") from error
 
 
-def _input_shape_in(model: bytes | bytearray) -> NDArray[Any]:
-    """A view into the file."""
-    graph = Model.GetRootAs(model).Subgraphs(0)
-    return graph.Tensors(graph.Inputs(0)).ShapeAsNumpy()
+def is_quantized(model: bytes) -> bool:
+    tensors = ModelT.InitFromPackedBuf(model).subgraphs[0].tensors
+    return any(tensor.quantization and tensor.quantization.scale is not None for tensor in tensors)
 
 
-def _loading_at(model: bytes, shape: ArrayLike) -> bytes:
-    edited = bytearray(model)
-    _input_shape_in(edited)[:] = shape
-    return bytes(edited)
+def _with_plain_slopes(model: bytes) -> bytes:
+    """onnx2tf gives each PReLU's slopes a batch axis. The runtime takes that, and the quantizer does not."""
+    edited = ModelT.InitFromPackedBuf(model)
+    graph = edited.subgraphs[0]
+    prelus = [each for each in graph.operators if opcode_to_name(edited, each.opcodeIndex) == "PRELU"]
+    for operator in prelus:
+        values, slopes = (graph.tensors[index] for index in operator.inputs)
+        if len(slopes.shape) == len(values.shape):
+            slopes.shape, slopes.shapeSignature = slopes.shape[1:], None
+    return bytes(convert_object_to_bytearray(edited)) if prelus else model
 
 
 def _batches(inputs: Inputs) -> Iterator[list[NDArray[Any]]]:

@@ -13,6 +13,12 @@ def describe(kind: str, report: dict[str, Any]) -> str:
         "validated on": "{samples:,} samples of {people:,} people".format(**report["validation"]),
         "int8": _errors(report["validation"]),
     }
+    if report["as_given"]:
+        del rows["int8"]
+        rows |= {
+            "size": f"{report['bytes']:,} bytes",
+            "as given": f"error {report['validation']['error']:.2%}",
+        }
     if int16 := report.get("int16"):
         rows["int16"] = int16.get("error") or f"{_errors(int16['validation'])}; {int16['bytes']:,} bytes"
     if worst := report["worst_layer"]:
@@ -25,7 +31,11 @@ def describe(kind: str, report: dict[str, Any]) -> str:
             f"{scores}; the floor passes {fitted['floor_rate']:.1%} of impostors "
             f"and stops {fitted['under_floor']:.1%} of genuine trials"
         )
-    rows["gate"] = "refused: " + "; ".join(report["faults"]) if report["faults"] else "passed"
+    rows["gate"] = "passed"
+    if report["faults"]:
+        rows["gate"] = "refused: " + "; ".join(report["faults"])
+    elif report.get("worse"):
+        rows["gate"] = "needs --accept-worse"
     return "\n".join([kind, *(f"  {name:<16} {text}" for name, text in rows.items())])
 
 

@@ -1,4 +1,4 @@
-"""What is converted: a checkpoint of `doorward train`, or a Keras encoder of your own."""
+"""What is converted: a checkpoint of `doorward train`, or an encoder of your own."""
 
 import importlib
 import json
@@ -8,28 +8,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import keras
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.bundle import Bundle
+from doorward.bundle import Bundle, digest
 from doorward.errors import InputError
-from doorward.vision import inputs
-from doorward_converters.quantize import input_shape
+from doorward_converters import from_onnx, quantize
 from doorward_training import checkpoint
 from doorward_training.heldout import HeldOut
+from doorward_training.pretrained import InputOptions, PretrainedEncoder, formats, hub
+from doorward_training.pretrained.inputs import shape_of
 
 KINDS = ("detector", "landmarks", "face", "voice", "digits", "liveness")
-VOICE_INPUTS = {"sinc_energy": "frames", "waveform": "samples"}
-"""Each input kind, with the name of its length in the manifest."""
 
 
 @dataclass(frozen=True)
 class Source:
     kind: str
     model: Any
+    """The Keras model, if there is one."""
     recipe: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
+    tflite: bytes | None = None
+    """The TFLite build of a user's own encoder, which is made early so that a fault shows at once."""
+
+    @property
+    def name(self) -> str:
+        return self.recipe.get("own_model") or self.model.name
 
     @property
     def is_encoder(self) -> bool:
@@ -45,26 +50,24 @@ class Source:
         return cls(kind, loaded.model, loaded.recipe, loaded.arrays)
 
     @classmethod
-    def from_keras(cls, path: Path, input_kind: str, base: Bundle | None) -> "Source":
-        """The input's kind says which trait it encodes, and the model's first axis gives the size."""
-        if input_kind not in (*inputs.KINDS, *VOICE_INPUTS):
-            known = ", ".join([*inputs.KINDS, *VOICE_INPUTS])
-            raise InputError(f"say what {path} takes, with --input and one of: {known}")
-        try:
-            model = keras.saving.load_model(path, compile=False)
-            shape = input_shape(model)
-        except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
-            raise InputError(f"{path} can't be loaded as a built Keras model: {str(error)[:300]}") from error
-        if not shape or not shape[0]:
-            raise InputError(
-                f"wrong shape: {model.name} takes {shape}, and its first axis needs a fixed size"
-            )
-        kind = "voice" if input_kind in VOICE_INPUTS else "face"
-        spec = {"kind": input_kind, VOICE_INPUTS.get(input_kind, "size"): shape[0]}
-        arrays = {}
-        if input_kind == "sinc_energy":
-            arrays["voice_bank"] = (base or Bundle.open()).array("voice_bank")
-        return cls(kind, model, {"kind": kind, "input": spec, "own_model": path.name}, arrays)
+    def from_file(cls, name: str, options: InputOptions, base: Bundle | None) -> "Source":
+        """An ONNX, TFLite or Keras encoder, by its path or its hub address."""
+        encoder = PretrainedEncoder.open(name, options, base)
+        path, model = encoder.path, encoder.file.keras_model
+        if model is not None:
+            tflite = quantize.export(model, shape_of(encoder.spec))
+        elif path.suffix.lower() == ".onnx":
+            encoder, tflite = from_onnx.to_tflite(encoder, options)
+        else:
+            tflite = formats.loading_at(path.read_bytes(), (1, *shape_of(encoder.spec)))
+        recipe = {
+            "kind": encoder.trait,
+            "input": encoder.spec,
+            "own_model": name if name.startswith(hub.SCHEME) else path.name,
+            "sha256": digest(path.read_bytes()),
+        }
+        arrays = {} if encoder.bank is None else {"voice_bank": encoder.bank}
+        return cls(encoder.trait, model, recipe, arrays, tflite)
 
     def held_out(self, data: Sequence[Path], folder: Path | None = None) -> HeldOut:
         """Calibration inputs and validation people from `data`. `folder` is the checkpoint, if any."""

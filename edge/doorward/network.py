@@ -26,7 +26,7 @@ _first_load = threading.Lock()
 
 @contextmanager
 def muted_stderr() -> Iterator[None]:
-    """Discards what the whole process writes to stderr. Native libraries log there, with no setting for it."""
+    """Discards what the whole process writes to stderr. Native libraries log there, with no switch."""
     sys.stderr.flush()
     kept, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
     try:
@@ -39,7 +39,7 @@ def muted_stderr() -> Iterator[None]:
 
 
 def load(model: bytes, threads: int = 1) -> Interpreter:
-    """An interpreter that is ready to run. LiteRT announces XNNPACK once in a process, and that is not shown."""
+    """An interpreter that is ready to run. LiteRT's one notice about XNNPACK is not shown."""
     interpreter = Interpreter(model_content=model, num_threads=threads)
     with muted_stderr() if _first_load.acquire(blocking=False) else nullcontext():
         interpreter.allocate_tensors()

@@ -14,7 +14,8 @@ from doorward.identity.trait import Trait
 from doorward.network import Network
 from doorward_converters import anatomy, bundling, qat, quantize, report
 from doorward_converters.bundling import Converted
-from doorward_converters.convert import Options, convert_model, write_bundle
+from doorward_converters.convert import Options, convert_model
+from doorward_converters.pipeline import write_bundle
 from doorward_converters.source import Source
 from doorward_training.heldout import HeldOut
 

@@ -9,15 +9,14 @@ from doorward.bench import timing
 from doorward.bench.timing import Summary
 from doorward.errors import InputError
 from doorward.files import opened
-from doorward.network import Interpreter
+from doorward.network import load
 
 
 def invoker(name: str, model: bytes, threads: int = 1) -> Callable[[], None]:
     """Runs the model on noise. Inputs wider than a byte may be indices, so those integers are zeros."""
     random = np.random.default_rng(0)
     try:
-        interpreter = Interpreter(model_content=model, num_threads=threads)
-        interpreter.allocate_tensors()
+        interpreter = load(model, threads)
         inputs = {}
         for tensor in interpreter.get_input_details():
             kind = np.dtype(tensor["dtype"])

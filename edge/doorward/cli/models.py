@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from doorward.bundle import Bundle
-from doorward.cli import json_option, show
+from doorward.cli import comparison, json_option, show
 from doorward.home import Home
 from doorward.store.bundles import key_of
 
@@ -25,7 +25,8 @@ def command(context: click.Context, as_json: bool) -> None:
 def install(folder: Path | None, as_json: bool) -> None:
     """Switch to the bundle in FOLDER, or to the one that this release ships.
 
-    Checks its hashes, self-tests it and embeds every resident again first.
+    Checks its hashes, self-tests it and embeds every resident again first. Shows how `doorward convert`
+    found it against its base.
     """
     from doorward import updates
 
@@ -101,6 +102,8 @@ def _report(as_json: bool, embedded: int | None = None) -> None:
     if embedded is not None:
         result["embedded"] = embedded
         lines.append(f"Residents embedded again: {embedded}")
+        result["comparisons"] = compared = comparison.comparisons_in(bundle)
+        lines += [comparison.describe(trait, found) for trait, found in compared.items()]
     if previous:
         lines.append(f"Before it: {previous} (doorward models rollback)")
     if not is_shipped:
