@@ -21,7 +21,7 @@ def samples():
 
 @pytest.fixture(scope="session")
 def bundle():
-    from doorward.bundle import Bundle
+    from doorward.models.bundle import Bundle
 
     return Bundle.open()
 

@@ -5,7 +5,8 @@ import pytest
 
 from doorward import settings
 from doorward.errors import InputError
-from doorward.home import Home
+from doorward.store import settings_file
+from doorward.store.home import Home
 
 
 @pytest.fixture
@@ -22,20 +23,20 @@ def test_the_template_shows_every_key_with_its_real_default(write):
     assert {name: set(keys) for name, keys in tomllib.loads(uncommented).items()} == {
         name: set(keys) for name, keys in settings.SECTIONS.items()
     }
-    assert settings.read(write(uncommented)).lock.pin == 17
-    assert settings.read(write(re.sub(r".*# example", "", uncommented))) == settings.Settings()
+    assert settings_file.read(write(uncommented)).lock.pin == 17
+    assert settings_file.read(write(re.sub(r".*# example", "", uncommented))) == settings.Settings()
 
 
 def test_defaults_drive_no_pin_and_open_no_port_to_the_network(tmp_path, write):
     for path in (tmp_path / "absent", settings.TEMPLATE, write("", "utf-8-sig")):
-        chosen = settings.read(path)
+        chosen = settings_file.read(path)
         assert (chosen.lock.pin, chosen.console.host, chosen.mqtt.host) == (None, "127.0.0.1", "")
         assert not chosen.mqtt.remote_unlock
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_files_as_notepad_saves_them(write, encoding):
-    chosen = settings.read(write('[mqtt]\r\nname = "Entrée"\r\n[camera]\r\nsource = 1\r\n', encoding))
+    chosen = settings_file.read(write('[mqtt]\r\nname = "Entrée"\r\n[camera]\r\nsource = 1\r\n', encoding))
     assert (chosen.mqtt.name, chosen.camera.source) == ("Entrée", "1")
 
 
@@ -62,7 +63,7 @@ def test_files_as_notepad_saves_them(write, encoding):
 )
 def test_a_mistake_names_its_key(write, text, message):
     with pytest.raises(InputError, match=re.escape(message)) as raised:
-        settings.read(write(text))
+        settings_file.read(write(text))
     assert "hunter2" not in str(raised.value)
 
 
@@ -70,14 +71,14 @@ def test_a_mistake_names_its_key(write, text, message):
     "mistake", ["hold_seconds = 600", "colour = 1", "hold_seconds = ", "[mqtt]\nport = x"]
 )
 def test_the_lock_can_be_read_despite_other_mistakes(write, mistake):
-    lock = settings.read_lock(write(f'[lock]\r\npin = 17 # relay\r\nunlock_level = "low"\r\n{mistake}'))
+    lock = settings_file.read_lock(write(f'[lock]\r\npin = 17 # relay\r\nunlock_level = "low"\r\n{mistake}'))
     assert (lock.pin, lock.unlock_level) == (17, "low")
 
 
 @pytest.mark.parametrize("text", ["[lock]\npin = 17", "[lock]\npinn = 17", "[lock\npin = 17"])
 def test_the_locks_wiring_is_never_guessed(write, text):
     with pytest.raises(InputError):
-        settings.read_lock(write(text))
+        settings_file.read_lock(write(text))
 
 
 def test_changing_a_setting_keeps_comments_and_refuses_a_bad_value():

@@ -12,7 +12,7 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from ai_edge_litert.tools.flatbuffer_utils import convert_object_to_bytearray, opcode_to_name
 from numpy.typing import NDArray
 
-from doorward.network import load
+from doorward.models.network import load
 
 CASTS = ("QUANTIZE", "DEQUANTIZE")
 ARITHMETIC = (

@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats, unit
 from doorward.errors import InputError
-from doorward.identity.bimodal import Head
+from doorward.identity.bimodal import FusionHead
 from doorward.identity.gallery import pool
-from doorward.network import Network
+from doorward.media.arrays import Floats, unit
+from doorward.models.network import Network
 from doorward_converters import bundling, scoring
 from doorward_converters.bundling import Converted
 from doorward_converters.convert import Options, convert_model
 from doorward_converters.source import Source
-from doorward_training.papers.parts import SECONDS, Trained
+from doorward_training.papers.parts import SECONDS, TrainedBNet
 from doorward_training.papers.prepare import check_strangers
 from doorward_training.papers.protocol import TEST, TRAIN, Indices, Recordings
 
@@ -44,7 +44,7 @@ def convert(checkpoint: Path, sources: Sequence[Path], options: Options) -> list
         raise InputError(
             "a BNet is calibrated on the strangers that it was given in training: leave out --data"
         )
-    trained = Trained.load(checkpoint)
+    trained = TrainedBNet.load(checkpoint)
     check_strangers(trained.people - trained.data.users)
     models = [
         convert_model(Source(kind, model, trained.recipe_of(kind), {}), trained.held_out(kind), options)
@@ -59,7 +59,7 @@ def convert(checkpoint: Path, sources: Sequence[Path], options: Options) -> list
     voices = {seconds: trained.voices(voice_run, everything, seconds) for seconds in SECONDS}
     exact = trained.head()
     stored = {"bimodal_kernel": exact.kernel.astype(np.float16), "bimodal_lines": exact.lines}
-    head = Head(stored["bimodal_kernel"].astype(np.float32), exact.lines)
+    head = FusionHead(stored["bimodal_kernel"].astype(np.float32), exact.lines)
     files = {f"{name}.npy": bundling.array_file(array) for name, array in stored.items()}
     spec: dict[str, Any] = {"output": [head.kernel.shape[1]], "training": trained.recipe, "accuracy": {}}
     models.append(Converted("bimodal", spec, files))
@@ -82,7 +82,7 @@ def convert(checkpoint: Path, sources: Sequence[Path], options: Options) -> list
     return models
 
 
-def _trials(trained: Trained, score: Score, faces: Floats, voices: Floats) -> list[scoring.Scored]:
+def _trials(trained: TrainedBNet, score: Score, faces: Floats, voices: Floats) -> list[scoring.Scored]:
     """The three galleries, the household's first, at each size of enrolment."""
     split, rng = trained.split, np.random.default_rng(0)
     everyone = np.arange(trained.people)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.bundle import FORMAT, MANIFEST, Bundle, digest
 from doorward.errors import InputError
+from doorward.models.bundle import FORMAT, MANIFEST, Bundle, digest
 
 
 @dataclass(frozen=True)

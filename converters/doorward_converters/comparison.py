@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from doorward import media, metrics
-from doorward.arrays import Floats
-from doorward.bundle import Bundle
 from doorward.errors import InputError
-from doorward.identity.trait import Trait
-from doorward.sampling import Embedder
+from doorward.identity import metrics
+from doorward.identity.sampling import Embedder
+from doorward.identity.trait import TraitScorer
+from doorward.media.arrays import Floats
+from doorward.media.photo import read_image
+from doorward.media.sound import RATE, read_sound
+from doorward.models.bundle import Bundle
 from doorward_converters.people import name_of
 from doorward_training.manifest import Sample
 
@@ -74,7 +76,7 @@ def compare(trait: str, samples: Sequence[Sample], base: Bundle, new: Bundle) ->
 
     def rates(bundle: Bundle, column: int) -> list[Rates]:
         """For everyone, and then for each round of a bootstrap over people."""
-        scorer = Trait(
+        scorer = TraitScorer(
             bundle, trait, [np.stack([take[column][0] for take in each.enrolment]) for each in people]
         )
         visits = [take[column] for person in people for take in person.visits]
@@ -133,7 +135,7 @@ def _embedded(trait: str, samples: Sequence[Sample], embedders: Sequence[Embedde
 def _embed(trait: str, take: NDArray[Any], embedders: Sequence[Embedder]) -> Iterator[Embedded]:
     for embedder in embedders:
         if trait == "face":
-            yield from ((vector, 0.0) for vector in embedder.again([take], [])[0])
+            yield from ((vector, 0.0) for vector in embedder.reembed([take], [])[0])
         elif (heard := embedder.listener.hear(take)).embedding is not None and not heard.advice:
             yield heard.embedding, heard.speech_seconds
 
@@ -148,13 +150,13 @@ def _takes(trait: str, samples: Sequence[Sample]) -> list[list[NDArray[Any]]]:
 
 
 def _read(trait: str, samples: Sequence[Sample]) -> Iterator[NDArray[Any]]:
-    size, waiting = round(REPLY_SECONDS * media.RATE), np.zeros(0, np.float32)
+    size, waiting = round(REPLY_SECONDS * RATE), np.zeros(0, np.float32)
     for sample in samples:
         with suppress(InputError):  # calibration has reported the files that can't be read
             if trait == "face":
-                yield media.read_image(sample.path)
+                yield read_image(sample.path)
                 continue
-            waiting = np.concatenate([waiting, media.read_sound(sample.path)])
+            waiting = np.concatenate([waiting, read_sound(sample.path)])
             while len(waiting) >= size:
                 yield waiting[:size]
                 waiting = waiting[size:]

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats, Run, unit
 from doorward.errors import BundleError, InputError
-from doorward.network import Network
+from doorward.media.arrays import Floats, NetworkFunction, unit
+from doorward.models.network import Network
 from doorward_converters import anatomy, bundling, qat, quantize, scoring, trials
 from doorward_converters.bundling import Converted
 from doorward_converters.source import Source
@@ -98,7 +98,12 @@ def convert_model(source: Source, held_out: HeldOut, options: Options | None = N
 
 
 def _calibrate_scores(
-    kind: str, held_out: HeldOut, run: Run, vectors: Floats, spec: dict[str, Any], files: dict[str, bytes]
+    kind: str,
+    held_out: HeldOut,
+    run: NetworkFunction,
+    vectors: Floats,
+    spec: dict[str, Any],
+    files: dict[str, bytes],
 ) -> None:
     """Add the int8 encoder's calibration to `spec`, and its cohort to `files` if that is used."""
     probes = {0.0: vectors}

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from doorward.arrays import Floats
 from doorward.errors import InputError
+from doorward.media.arrays import Floats
 from doorward_training.pretrained import InputOptions, PretrainedEncoder
 from doorward_training.pretrained.inputs import KINDS, shape_of
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from doorward import files
 from doorward.errors import InputError
+from doorward.media import files
 from doorward_converters.trials import LEAST_PEOPLE
 from doorward_training import manifest
 from doorward_training.manifest import Sample

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from doorward.bundle import Bundle
 from doorward.errors import BundleError, CheckFailed, InputError
+from doorward.models.bundle import Bundle
 from doorward_converters import bundling, comparison, people
 from doorward_converters.bundling import Converted
 from doorward_converters.convert import Options, convert_model

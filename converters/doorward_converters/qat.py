@@ -62,11 +62,11 @@ def fine_tune(model: Any, inputs: Inputs, steps: int) -> Any:
 
     @tf.function(reduce_retracing=True, autograph=False)
     def step(batch: Any, target: Any) -> None:
-        with tf.GradientTape() as tape:
+        with tf.GradientTape() as buffer:
             with keras.StatelessScope([(variable, _rounded(variable)) for variable in variables]):
                 output = simulated(batch, training=False)
             loss = tf.reduce_mean(tf.square(output - target)) / (tf.reduce_mean(tf.square(target)) + 1e-12)
-        optimizer.apply(tape.gradient(loss, variables), variables)
+        optimizer.apply(buffer.gradient(loss, variables), variables)
 
     random = np.random.default_rng(0)
     for _ in trange(steps, desc="fine-tuning", leave=False, disable=None):

@@ -14,7 +14,7 @@ from tensorflow.lite.python.optimize.calibrator import Calibrator
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from doorward.errors import InputError
-from doorward.network import muted_stderr
+from doorward.models.network import muted_stderr
 from doorward_training.pretrained.formats import brief, input_shape_in, loading_at
 
 Inputs = Sequence[NDArray[Any]]

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from doorward import metrics
-from doorward.arrays import Floats
 from doorward.errors import CheckFailed
-from doorward.identity.calibration import STEPS_PER_DECADE, Calibration, Scale
+from doorward.identity import metrics
+from doorward.identity.calibration import STEPS_PER_DECADE, Calibration, ScoreScale
 from doorward.identity.cohort import UNBOUNDED, Cohort
+from doorward.media.arrays import Floats
 from doorward_converters import trials
 from doorward_training.heldout import HeldOut
 
@@ -98,7 +98,7 @@ def fit_scores(conditions: Conditions, rate: float = FLOOR_RATE) -> Calibration:
     for seconds, group in sorted(conditions.items()):
         slope, offset = _logistic(group)
         tails.append(np.max([each.threshold(rates) for each in group], axis=0) * slope + offset)
-        scales.append(Scale(round(seconds, 2), slope, offset, round(float(tails[-1][0]), 4)))
+        scales.append(ScoreScale(round(seconds, 2), slope, offset, round(float(tails[-1][0]), 4)))
     return Calibration(scales, rate, [round(float(n), 4) for n in np.max(tails, axis=0)])
 
 

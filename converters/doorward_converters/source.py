@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.bundle import Bundle, digest
 from doorward.errors import InputError
+from doorward.models.bundle import Bundle, digest
 from doorward_converters import from_onnx, quantize
 from doorward_training import checkpoint
 from doorward_training.heldout import HeldOut

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats, unit
 from doorward.errors import InputError
-from doorward.identity.cohort import Cohort, place
+from doorward.identity.cohort import Cohort, snorm_vectors
+from doorward.media.arrays import Floats, unit
 
 LEAST_PEOPLE = 20
 FULL_CORPUS = 30
@@ -37,7 +37,9 @@ class Trials:
     def scores(self, enrolled: Floats, probes: Floats, cohort: Cohort | None = None) -> Floats:
         """Score with the door's own arithmetic. Both arrays have a unit vector for each sample."""
         templates = unit(np.stack([enrolled[samples].sum(axis=0) for samples in self.enrolments]))
-        return place(probes, cohort).scores(place(templates, cohort))[self.probe, self.template]
+        return snorm_vectors(probes, cohort).scores(snorm_vectors(templates, cohort))[
+            self.probe, self.template
+        ]
 
 
 def draw(people: Sequence[str], corpora: Sequence[str], sessions: Sequence[str], enrolled: int) -> Trials:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward import metrics
-from doorward.arrays import Floats
 from doorward.errors import InputError
+from doorward.identity import metrics
+from doorward.media.arrays import Floats
 from doorward_converters import trials
 from doorward_training.heldout import HeldOut
 

@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Any
 from doorward.errors import DoorwardError, InputError, LookAlike, NameTaken, UnlikeEnrolled
 
 if TYPE_CHECKING:
-    from doorward.api import Decision, Enrolled, Gallery, Person
+    from doorward.access.person import Person
+    from doorward.api import Gallery
+    from doorward.enrolment.enrolling import Enrolled
+    from doorward.tools.checking import Decision
 
 __all__ = [
     "Decision",

@@ -6,17 +6,18 @@ from datetime import datetime
 from os import PathLike
 from typing import Self
 
-from doorward import checking, enrolment
-from doorward.bundle import Bundle
-from doorward.checking import Decision
-from doorward.daemon.residents import Residents
-from doorward.door.parts import Models
-from doorward.enrolment import Enrolled
+from doorward.access.person import Person
+from doorward.daemon.stored_policy import StoredPolicy
+from doorward.enrolment import enrolling
+from doorward.enrolment.enrolling import Enrolled
 from doorward.errors import InputError
-from doorward.files import Source
-from doorward.home import Home
-from doorward.sampling import Given
-from doorward.store import Person
+from doorward.identity.loaded_models import LoadedModels
+from doorward.identity.sampling import MediaInput
+from doorward.media.files import Source
+from doorward.models.bundle import Bundle
+from doorward.store.home import Home
+from doorward.tools import checking
+from doorward.tools.checking import Decision
 
 __all__ = ["Decision", "Enrolled", "Gallery", "Person"]
 
@@ -30,14 +31,14 @@ class Gallery:
     def __init__(self, path: str | PathLike[str] | None = None) -> None:
         self._home = Home(path)
         self._store = self._home.store()
-        self._residents: Residents | None = None
-        self._loaded: tuple[Bundle, Models] | None = None
+        self._policy: StoredPolicy | None = None
+        self._loaded: tuple[Bundle, LoadedModels] | None = None
 
     def enrol(
         self,
         name: str,
-        faces: Given | Sequence[Given] = (),
-        voices: Given | Sequence[Given] = (),
+        faces: MediaInput | Sequence[MediaInput] = (),
+        voices: MediaInput | Sequence[MediaInput] = (),
         *,
         videos: Source | Sequence[Source] = (),
         consent: str = "",
@@ -51,7 +52,7 @@ class Gallery:
 
         `different_from` names residents who only look like this person, such as a twin. That is audited.
         """
-        return enrolment.enrol(
+        return enrolling.enrol(
             self._home,
             name,
             faces,
@@ -68,8 +69,8 @@ class Gallery:
 
     def check(
         self,
-        faces: Given | Sequence[Given] = (),
-        voice: Given | None = None,
+        faces: MediaInput | Sequence[MediaInput] = (),
+        voice: MediaInput | None = None,
         *,
         video: Source | None = None,
         digits: str | None = None,
@@ -109,11 +110,11 @@ class Gallery:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _current(self) -> tuple[Residents, Models]:
-        if self._residents is None:
-            self._residents = Residents(self._home, self._store, self._home.settings(), time.monotonic)
-        self._residents.refresh()
-        bundle = self._residents.bundle
+    def _current(self) -> tuple[StoredPolicy, LoadedModels]:
+        if self._policy is None:
+            self._policy = StoredPolicy(self._home, self._store, self._home.settings(), time.monotonic)
+        self._policy.refresh()
+        bundle = self._policy.bundle
         if self._loaded is None or self._loaded[0] is not bundle:
-            self._loaded = bundle, Models.of(bundle)
-        return self._residents, self._loaded[1]
+            self._loaded = bundle, LoadedModels.of(bundle)
+        return self._policy, self._loaded[1]

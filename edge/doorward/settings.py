@@ -12,7 +12,6 @@ import msgspec
 from msgspec import Meta
 
 from doorward.errors import InputError
-from doorward.tables import read_text
 
 TEMPLATE = Path(__file__).with_name("doorward.toml")
 
@@ -135,28 +134,12 @@ class Settings(_Section, frozen=True):
 SECTIONS = {field.name: field.type.__struct_fields__ for field in msgspec.structs.fields(Settings)}
 
 
-def text_of(path: Path) -> str:
-    """A settings file's text. A missing or empty file says nothing, so every default applies."""
-    try:
-        empty = path.stat().st_size <= len("\ufeff".encode())
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise InputError(f"can't read {path}: {error.strerror}") from error
-    return "" if empty else read_text(path).removeprefix("\ufeff")
-
-
-def read(path: Path) -> Settings:
-    return parse(text_of(path), path)
-
-
 def parse(text: str, path: Path) -> Settings:
     return _convert(_load(text, path), path)
 
 
-def read_lock(path: Path) -> LockSettings:
+def parse_lock(text: str, path: Path) -> LockSettings:
     """The lock's pin and polarity alone. A mistake elsewhere in the file must not keep a door open."""
-    text = text_of(path)
     try:
         data = _load(text, path)
     except InputError:

@@ -2,7 +2,8 @@
 
     python tests/campaigns/enrolment_checks.py FOLDER
 
-FOLDER has a folder of photos for each person. The limits in `doorward.enrolment` were chosen with this on
+FOLDER has a folder of photos for each person. The limits in `doorward.enrolment.enrolling` were chosen
+with this on
 validation people. Run it again after a change of models.
 """
 
@@ -16,12 +17,12 @@ import click
 import cv2
 import numpy as np
 
-from doorward.bundle import Bundle
 from doorward.enrolment import one_person, sharpness
 from doorward.errors import InputError
 from doorward.identity.gallery import Template
-from doorward.identity.trait import Trait
-from doorward.sampling import Embedder
+from doorward.identity.sampling import Embedder
+from doorward.identity.trait import TraitScorer
+from doorward.models.bundle import Bundle
 from doorward.vision.detect import central
 
 MARGIN = 24
@@ -43,7 +44,7 @@ def refused(check, *arguments):
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(folder):
     bundle = Bundle.open()
-    embedder, trait = Embedder(bundle), Trait(bundle, "face")
+    embedder, trait = Embedder(bundle), TraitScorer(bundle, "face")
     looks, outcomes = defaultdict(list), defaultdict(list)
     for path in sorted(folder.glob("*/*.*")):
         grey = cv2.copyMakeBorder(cv2.imread(str(path), 0), *[MARGIN] * 4, cv2.BORDER_REPLICATE)

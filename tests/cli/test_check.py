@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from doorward import Gallery
-from doorward.home import Home
-from doorward.staging import cast
+from doorward.store.home import Home
+from doorward.tools.staging import cast
 from support.twins import write_sound, write_video
 from support.visitors import astronaut, check, doorward, filmed, hopper, write_reply, write_samples
 

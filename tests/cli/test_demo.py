@@ -8,7 +8,7 @@ from dataclasses import replace
 from click.testing import CliRunner
 
 from doorward.cli import main
-from doorward.staging import cast
+from doorward.tools.staging import cast
 
 
 def test_only_the_resident_gets_in_and_the_users_home_is_untouched(home):

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 import pytest
 
-from doorward.staging import cast
-from support.bench_rig import Mjpeg, Pulse
+from doorward.tools.staging import cast
+from support.media_servers import Mjpeg, Pulse
 
 DOORWARD = [sys.executable, "-c", "from doorward.cli import main; main()"]
 

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from doorward.home import Home
+from doorward.store.home import Home
 from support.command import doorward
 from support.stored import enrolment
 

@@ -15,13 +15,13 @@ import numpy as np
 import pytest
 
 from doorward.devices.speaker import CLIPS
-from doorward.home import Home
-from doorward.media import read_image
-from doorward.staging import cast
-from doorward.staging.actor import Voice, mouth_opening
+from doorward.media.photo import read_image
+from doorward.store.home import Home
+from doorward.tools.staging import cast
+from doorward.tools.staging.actor import DigitVoice, mouth_opening
 from support import pins
-from support.bench_rig import Mjpeg, Pulse
 from support.door import eventually
+from support.media_servers import Mjpeg, Pulse
 
 EMPTY = np.full((480, 640), 90, np.uint8)
 
@@ -124,7 +124,7 @@ def real_people(request, bundle):
     faces, voices = (sorted((samples / kind).iterdir()) for kind in ("faces", "digits"))
     for face, voice in zip(faces[:3], voices, strict=False):
         enrolled, at_the_door = map(read_image, sorted(face.iterdir()))
-        yield cast.actor(bundle, at_the_door, Voice.read(voice), [enrolled])
+        yield cast.actor(bundle, at_the_door, DigitVoice.read(voice), [enrolled])
 
 
 def demo_people(_, bundle):

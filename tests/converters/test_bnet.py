@@ -9,15 +9,15 @@ from click.testing import CliRunner
 
 keras = pytest.importorskip("keras")
 
-from doorward.arrays import unit  # noqa: E402
-from doorward.bundle import Bundle  # noqa: E402
 from doorward.cli import main  # noqa: E402
 from doorward.identity.gallery import Template  # noqa: E402
 from doorward.identity.matcher import Matcher, Reason  # noqa: E402
+from doorward.media.arrays import unit  # noqa: E402
+from doorward.models.bundle import Bundle  # noqa: E402
 from doorward.speech.encoder import VoiceEncoder  # noqa: E402
 from doorward.vision.encoder import FaceEncoder  # noqa: E402
 from doorward_training.papers import household, networks  # noqa: E402
-from doorward_training.papers.parts import Trained  # noqa: E402
+from doorward_training.papers.parts import TrainedBNet  # noqa: E402
 from doorward_training.papers.protocol import Plan  # noqa: E402
 from support import virtual  # noqa: E402
 
@@ -76,7 +76,7 @@ def test_the_doors_head_is_the_networks(fusion):
     rng, model = np.random.default_rng(0), networks.bnet(fusion, 16)
     head = model.get_layer("bimodal")
     head.set_weights([rng.uniform(0.1 if w.ndim < 2 else -1, 1, w.shape) for w in head.get_weights()])
-    trained = Trained(model, {"seed": 0}, virtual.crowd(2, 1, 3))
+    trained = TrainedBNet(model, {"seed": 0}, virtual.crowd(2, 1, 3))
     faces, voices = unit(rng.normal(size=(2, 5, 32)).astype(np.float32))
     expected = head([faces * trained.lengths["face"], voices * trained.lengths["voice"]])
     assert trained.head()(faces, voices) == pytest.approx(keras.ops.convert_to_numpy(expected), abs=1e-3)
@@ -84,7 +84,7 @@ def test_the_doors_head_is_the_networks(fusion):
 
 def test_convert_refuses_too_few_strangers(run, tmp_path):
     shutil.copytree(run, tmp_path / "run")
-    replace(Trained.load(run).data, users=30).save(tmp_path / "run" / "data.npz")
+    replace(TrainedBNet.load(run).data, users=30).save(tmp_path / "run" / "data.npz")
     result = doorward("convert", tmp_path / "run", "--out", tmp_path / "bundle", "--no-base")
     assert (result.exit_code, "strangers" in result.stderr) == (2, True)
     assert not (tmp_path / "bundle").exists()
@@ -113,7 +113,7 @@ def test_training_refuses_too_few_strangers_and_a_resident_without_a_voice(tmp_p
 
 
 def test_the_exported_branches_compute_the_same(run):
-    trained = Trained.load(run)
+    trained = TrainedBNet.load(run)
     for kind, branch in trained.branches.items():
         inputs = np.random.default_rng(0).random((3, *branch.input_shape[1:]), np.float32)
         expected = trained.model.get_layer(kind).predict_on_batch(inputs)

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from doorward.arrays import unit
-from doorward.bundle import Bundle
 from doorward.errors import CheckFailed, InputError
-from doorward.identity.trait import Trait
-from doorward.network import Network
+from doorward.identity.trait import TraitScorer
+from doorward.media.arrays import unit
+from doorward.models.bundle import Bundle
+from doorward.models.network import Network
 from doorward_converters import anatomy, bundling, qat, quantize, report
 from doorward_converters.bundling import Converted
 from doorward_converters.convert import Options, convert_model
@@ -68,7 +68,7 @@ def test_the_int8_build_is_whole_and_close_to_keras(source, converted, pictures)
 def test_the_bundle_holds_a_calibration_that_tells_people_apart(converted, pictures, tmp_path):
     bundle = write_bundle(tmp_path / "bundle", [converted], None)
     run = bundle.network("face")
-    face = Trait(
+    face = TraitScorer(
         bundle, "face", [np.stack([run(picture) for picture in person[:3]]) for person in pictures[:10]]
     )
     passed = np.array([face.ratios(run(person[3])) for person in pictures[:10]]) > face.floor()

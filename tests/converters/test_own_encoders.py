@@ -8,13 +8,13 @@ import keras
 import numpy as np
 import pytest
 
-from doorward.arrays import unit
-from doorward.bundle import Bundle
-from doorward.home import Home
-from doorward.network import Network
+from doorward.media.arrays import unit
+from doorward.models.bundle import Bundle
+from doorward.models.network import Network
 from doorward.speech.listener import Listener
-from doorward.staging import cast
-from doorward.staging.actor import Voice
+from doorward.store.home import Home
+from doorward.tools.staging import cast
+from doorward.tools.staging.actor import DigitVoice
 from doorward_converters import anatomy, quantize
 from support.command import doorward
 from support.made_up import onnx_file
@@ -41,7 +41,7 @@ def cache(folder, home, monkeypatch):
 @pytest.fixture(scope="module")
 def voices(folder):
     """One voice through an equaliser of each person's own."""
-    random, john = np.random.default_rng(0), Voice.read(cast.VOICES / "john")
+    random, john = np.random.default_rng(0), DigitVoice.read(cast.VOICES / "john")
     for person in range(28):
         speech = john.say("".join(map(str, random.integers(0, 10, 20))))[:144_000]
         spectrum = np.fft.rfft(speech + random.normal(0, 1e-3, len(speech)))

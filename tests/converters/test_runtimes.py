@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import doorward
-from doorward import media
+from doorward.media.photo import read_image
+from doorward.media.sound import RATE, read_sound
 from support import decide
 
 RUNTIMES = {"old": ["x86_64", "tflite_runtime", "1"], "arm": ["aarch64", "ai_edge_litert", "2"]}
@@ -19,15 +20,15 @@ RUNTIMES = {"old": ["x86_64", "tflite_runtime", "1"], "arm": ["aarch64", "ai_edg
 def visits(samples, tmp_path_factory):
     def says(speaker, digits, take):
         paths = [sorted(speaker.glob(f"{digit}_*.wav"))[take] for digit in digits]
-        clips = [np.pad(media.read_sound(path), 1200) for path in paths]
-        sound = np.concatenate(clips)[: 6 * media.RATE]
-        return np.pad(sound, (0, 6 * media.RATE - len(sound)))
+        clips = [np.pad(read_sound(path), 1200) for path in paths]
+        sound = np.concatenate(clips)[: 6 * RATE]
+        return np.pad(sound, (0, 6 * RATE - len(sound)))
 
     people, speakers = (sorted((samples / kind).iterdir())[:3] for kind in ("faces", "digits"))
     path = tmp_path_factory.mktemp("visits") / "visits.npz"
     np.savez(
         path,
-        frames=[[media.read_image(photo) for photo in sorted(person.iterdir())] for person in people],
+        frames=[[read_image(photo) for photo in sorted(person.iterdir())] for person in people],
         sounds=[[says(speaker, "0592837461", 0), says(speaker, "4719", 1)] for speaker in speakers],
     )
     return path
@@ -36,7 +37,7 @@ def visits(samples, tmp_path_factory):
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_another_runtime_decides_the_same(visits, runtime):
     if "DOORWARD_RUNTIMES" not in os.environ:
-        pytest.skip("set DOORWARD_RUNTIMES to a folder made by firmware_scripts/other_runtimes.sh")
+        pytest.skip("set DOORWARD_RUNTIMES to a folder made by tests/campaigns/other_runtimes.sh")
     environment = {**os.environ, "PYTHONPATH": str(Path(doorward.__file__).parents[1])}
     command = [Path(os.environ["DOORWARD_RUNTIMES"], runtime), "-P", decide.__file__, visits]
     ran = subprocess.run(command, env=environment, capture_output=True, text=True)

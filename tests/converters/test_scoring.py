@@ -5,11 +5,11 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from doorward.arrays import unit
 from doorward.errors import CheckFailed, InputError
-from doorward.identity.cohort import Cohort, place
+from doorward.identity.cohort import Cohort, snorm_vectors
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher
+from doorward.media.arrays import unit
 from doorward_converters import scoring, trials
 from doorward_converters.validate import validate
 from doorward_training.heldout import HeldOut
@@ -53,7 +53,7 @@ def test_being_unlike_the_whole_cohort_does_not_raise_a_score():
 
     def score(outside, cohort):
         a, b = pairs(outside)
-        return place(a, cohort).scores(place(b, cohort)).diagonal().mean()
+        return snorm_vectors(a, cohort).scores(snorm_vectors(b, cohort)).diagonal().mean()
 
     members = pairs(0)[0]
     plain, bounded = Cohort(members, 20), scoring.bounded(members, 20)

@@ -4,10 +4,10 @@ import keras
 import numpy as np
 import pytest
 
-from doorward.bundle import Bundle
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher
-from doorward.sampling import Embedder
+from doorward.identity.sampling import Embedder
+from doorward.models.bundle import Bundle
 from support import command
 from support.made_up import photo
 
@@ -32,7 +32,7 @@ def test_a_tiny_model_is_trained_converted_and_decides(faces, bundle, tmp_path):
     assert new.id == report["bundle"] != bundle.id
     assert new.spec("voice") == bundle.spec("voice")
     embedder, people = Embedder(new), range(1000, 1008)
-    seen = [embedder.again([photo(person, take) for take in range(4)], [])[0] for person in people]
+    seen = [embedder.reembed([photo(person, take) for take in range(4)], [])[0] for person in people]
     voices = np.random.default_rng(0).normal(size=(len(people), bundle.spec("voice")["output"][-1]))
     matcher = Matcher(new, [Template(str(n), seen[n][:-1], voices[n]) for n in range(4)])
     residents = [matcher.decide(seen[n][-1], voices[n], 3).identity == str(n) for n in range(4)]
@@ -55,5 +55,5 @@ def test_a_keras_encoder_of_ones_own_becomes_a_bundle(faces, tmp_path):
         "face.float32.tflite",
         "face.int16.tflite",
     }
-    vectors, _ = Embedder(Bundle.open(tmp_path / "bundle")).again([photo(0, 0)], [])
+    vectors, _ = Embedder(Bundle.open(tmp_path / "bundle")).reembed([photo(0, 0)], [])
     assert vectors.shape == (1, 256)

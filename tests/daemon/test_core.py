@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from doorward.daemon.mailbox import CAPACITY, Mailbox
+from doorward.daemon.subscriber_queue import CAPACITY, SubscriberQueue
 from doorward.devices.pins import Pins
 from doorward.door.events import Event
 from doorward.errors import DeviceError, InputError, StoreError
 from doorward.identity.gallery import Template
-from doorward.staging.stage import Stage
+from doorward.tools.staging.stage import Stage
 from support import door as toy
 from support.calibrated import toy_bundle
 from support.door import ANNA, BEN, actor, eventually
@@ -170,23 +170,23 @@ def test_a_bundle_switch_applies_at_once(door, house):
 
 def test_a_loan_pauses_recognition_and_has_one_borrower(door):
     door.stage.enter(actor(ANNA))
-    with door.daemon.lend() as loan:
+    with door.daemon.lend() as lease:
         with pytest.raises(DeviceError, match="another enrolment"), door.daemon.lend():
             pass
         door.stage.wait(5)
-        frame, sounds = loan.take(0)
-        assert frame is not None and sounds and not loan.problems()
+        frame, sounds = lease.take(0)
+        assert frame is not None and sounds and not lease.problems()
     door.stage.wait(3)
     assert door.of("prompt") == []
     assert door.until("granted")
 
 
 def test_a_forgotten_loan_expires(house):
-    with toy.running(house, Stage(lockstep=True, fps=2)) as door, door.daemon.lend() as loan:
+    with toy.running(house, Stage(lockstep=True, fps=2)) as door, door.daemon.lend() as lease:
         door.stage.wait(302)
         assert not door.daemon.status().enrolling
         with pytest.raises(DeviceError, match="taken its camera"):
-            loan.take(0)
+            lease.take(0)
 
 
 def test_status_shows_the_visit(door):
@@ -202,9 +202,9 @@ def test_status_shows_the_visit(door):
 
 def test_a_stuck_subscriber_holds_a_bounded_queue_and_learns_what_it_missed():
     freed, seen = threading.Event(), []
-    mailbox = Mailbox(lambda event: freed.wait() and seen.append(event))
+    subscriber_queue = SubscriberQueue(lambda event: freed.wait() and seen.append(event))
     for _ in range(CAPACITY + 7):
-        mailbox.put(Event("stranger", ""))
+        subscriber_queue.put(Event("stranger", ""))
     freed.set()
-    mailbox.close()
+    subscriber_queue.close()
     assert (len(seen), seen[-1].reason) == (CAPACITY + 1, "7 events were dropped")

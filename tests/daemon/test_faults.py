@@ -2,7 +2,7 @@
 
 import time
 
-from doorward.doctor import system
+from doorward.tools.doctor import system
 from support import door as toy
 from support.door import ANNA, BEN, actor, eventually
 

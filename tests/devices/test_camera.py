@@ -13,14 +13,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from doorward.devices.address import stream_url
+from doorward.devices.assembly import Devices
 from doorward.devices.camera import UsbCamera, prepare
-from doorward.devices.rig import Devices
-from doorward.devices.senses import Senses
+from doorward.devices.sensor_buffer import SensorBuffer
 from doorward.devices.stream import StreamCamera
 from doorward.errors import DeviceError, InputError
 from doorward.settings import CameraSettings, Settings
-from support.bench_rig import Mjpeg
 from support.door import eventually
+from support.media_servers import Mjpeg
 
 pytestmark = pytest.mark.filterwarnings("error")  # a warning would reach the journal at each reconnection
 
@@ -37,16 +37,16 @@ def all_printed(error, capfd):
 
 
 def test_a_frozen_stream_is_reported_without_its_password_and_picked_up_again(capfd):
-    senses = Senses()
+    sensors = SensorBuffer()
     with Mjpeg(lambda: np.full((1080, 1920), 99, np.uint8)) as stream:
         source = stream.url.replace("//", "//door:hunter2@")
-        with StreamCamera(CameraSettings(source=source)).running(senses):
-            assert eventually(lambda: senses.take(1)[0]).grey.shape == (1080, 1920)
+        with StreamCamera(CameraSettings(source=source)).running(sensors):
+            assert eventually(lambda: sensors.take(1)[0]).grey.shape == (1080, 1920)
             stream.frozen = True
-            eventually(lambda: "stopped sending" in senses.problems().get("camera", ""))
-            assert "hunter2" not in senses.problems()["camera"] + capfd.readouterr().err
+            eventually(lambda: "stopped sending" in sensors.problems().get("camera", ""))
+            assert "hunter2" not in sensors.problems()["camera"] + capfd.readouterr().err
             stream.frozen = False
-            eventually(lambda: "camera" not in senses.problems())
+            eventually(lambda: "camera" not in sensors.problems())
 
 
 @pytest.mark.parametrize("password", PASTED)

@@ -8,7 +8,7 @@ from gpiozero import Device, OutputDevice
 from gpiozero.pins.local import LocalPiFactory
 from gpiozero.pins.mock import MockFactory
 
-from doorward.daemon.keeper import Keeper
+from doorward.daemon.lock_loop import LockLoop
 from doorward.devices.pins import GpioPins
 from doorward.door.latch import Latch
 from doorward.errors import DeviceError
@@ -26,7 +26,7 @@ def test_the_button_the_contact_and_the_whole_history_of_each_output(level):
         pin=17, unlock_level=level, exit_pin=27, contact_pin=22, led_pin=23, buzzer_pin=24
     )
     latch = Latch(60, 60, False, events.append)
-    with Keeper(latch, GpioPins(settings, factory), time.monotonic, lambda: None).running():
+    with LockLoop(latch, GpioPins(settings, factory), time.monotonic, lambda: None).running():
         contact.drive_low()
         eventually(lambda: latch.door_open is False)
         button.drive_low()

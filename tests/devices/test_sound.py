@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from doorward.devices import portaudio
-from doorward.devices.microphone import MUTED_SECONDS, Microphone, MuteDetector, Timeline
-from doorward.devices.senses import Senses
+from doorward.devices.microphone import MUTED_SECONDS, Microphone, MuteDetector, SampleClock
+from doorward.devices.sensor_buffer import SensorBuffer
 from doorward.devices.speaker import Loudspeaker
-from doorward.doctor import sensors
 from doorward.door.phrases import PROMPT_SECONDS
-from doorward.home import Home
-from support.bench_rig import Pulse
+from doorward.store.home import Home
+from doorward.tools.doctor import sensors
 from support.door import RATE, eventually
+from support.media_servers import Pulse
 
 
 @pytest.fixture
@@ -25,49 +25,49 @@ def pulse(tmp_path_factory, monkeypatch):
         yield pulse
 
 
-def heard(senses, until):
+def heard(sensors, until):
     sounds = []
-    eventually(lambda: sounds.extend(senses.take(1)[1]) or (sounds and until(sounds[-1])))
+    eventually(lambda: sounds.extend(sensors.take(1)[1]) or (sounds and until(sounds[-1])))
     return sounds
 
 
 def test_a_tone_arrives_at_its_pitch_also_after_the_server_died(pulse, capfd):
-    senses = Senses()
-    with Microphone("pulse").running(senses):
-        heard(senses, bool)
+    sensors = SensorBuffer()
+    with Microphone("pulse").running(sensors):
+        heard(sensors, bool)
         pulse.__exit__()
-        eventually(lambda: "microphone" in senses.problems())
+        eventually(lambda: "microphone" in sensors.problems())
         pulse.__enter__()
-        eventually(lambda: "microphone" not in senses.problems())
+        eventually(lambda: "microphone" not in sensors.problems())
         pulse.play(0.5 * np.sin(2 * np.pi * 1000 * np.arange(RATE) / RATE))
-        end = senses.clock()
-        samples = np.concatenate([sound.samples for sound in heard(senses, lambda sound: sound.time > end)])
+        end = sensors.clock()
+        samples = np.concatenate([sound.samples for sound in heard(sensors, lambda sound: sound.time > end)])
     assert np.abs(np.fft.rfft(samples)).argmax() * RATE / len(samples) == pytest.approx(1000, abs=5)
     assert np.percentile(np.abs(samples), 99) == pytest.approx(0.5, abs=0.03)
     assert "ALSA" not in capfd.readouterr().err
 
 
 def test_all_of_the_prompt_is_heard_before_the_speaker_calls_it_quiet(pulse):
-    senses, speaker = Senses(), Loudspeaker("default", 1.0, lambda: None)
-    with Microphone("default").running(senses), speaker.running():
-        heard(senses, bool)
+    sensors, speaker = SensorBuffer(), Loudspeaker("default", 1.0, lambda: None)
+    with Microphone("default").running(sensors), speaker.running():
+        heard(sensors, bool)
         speaker.say("47")
-        sounds = heard(senses, lambda sound: sound.time > speaker.quiet_since + 0.5)
+        sounds = heard(sensors, lambda sound: sound.time > speaker.quiet_since + 0.5)
     loud = [sound.end for sound in sounds if np.abs(sound.samples).max() > 0.02]
     assert len(loud) > 10 and max(loud) < speaker.quiet_since
 
 
 def test_unknown_names_are_reported_with_the_known_ones(pulse):
-    senses, failures = Senses(), []
+    sensors, failures = SensorBuffer(), []
     speaker = Loudspeaker("no such thing", 1.0, lambda: failures.append(1))
-    with Microphone("no such thing").running(senses), speaker.running():
+    with Microphone("no such thing").running(sensors), speaker.running():
         speaker.say(["welcome"])
-        eventually(lambda: "'pulse'" in senses.problems()["microphone"] and speaker.problem)
+        eventually(lambda: "'pulse'" in sensors.problems()["microphone"] and speaker.problem)
     assert "no speaker is called" in speaker.problem and failures
 
 
 def test_blocks_that_are_delivered_late_keep_their_time_and_a_loss_is_a_gap():
-    timeline = Timeline()
+    timeline = SampleClock()
     starts = [timeline.place(0.02, arrived, False)[0] for arrived in (1.02, 1.3, 1.3, 1.3)]
     assert starts == pytest.approx([1, 1.02, 1.04, 1.06], abs=1e-3)
     assert timeline.place(0.02, 1.4, True) == (pytest.approx(1.38), True)
@@ -75,19 +75,19 @@ def test_blocks_that_are_delivered_late_keep_their_time_and_a_loss_is_a_gap():
 
 
 def test_a_url_given_as_the_microphone_is_not_quoted(pulse):
-    senses = Senses()
-    with Microphone("rtsp://door:hunter2@127.0.0.1/sound").running(senses):
-        eventually(lambda: senses.tried("microphone"))
-    assert senses.problems()["microphone"].startswith("no microphone can be a URL. Found: ")
+    sensors = SensorBuffer()
+    with Microphone("rtsp://door:hunter2@127.0.0.1/sound").running(sensors):
+        eventually(lambda: sensors.tried("microphone"))
+    assert sensors.problems()["microphone"].startswith("no microphone can be a URL. Found: ")
 
 
 def test_zeros_are_a_fault_that_stops_no_visit_and_ends_with_the_first_sound(pulse):
-    senses = Senses()
-    with Microphone("default").running(senses):
-        eventually(lambda: "muted" in senses.faults().get("microphone", ""))
-        assert "microphone" not in senses.problems()
+    sensors = SensorBuffer()
+    with Microphone("default").running(sensors):
+        eventually(lambda: "muted" in sensors.faults().get("microphone", ""))
+        assert "microphone" not in sensors.problems()
         pulse.play(0.1 * np.sin(np.arange(RATE // 2)))
-        eventually(lambda: "microphone" not in senses.faults())
+        eventually(lambda: "microphone" not in sensors.faults())
 
 
 def test_a_stuck_level_is_muted_and_the_faintest_noise_on_one_channel_is_not():

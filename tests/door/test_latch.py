@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doorward.daemon.keeper import Keeper
+from doorward.daemon.lock_loop import LockLoop
 from doorward.devices.pins import Pins
 from doorward.door.latch import Latch
 
@@ -65,17 +65,17 @@ class FlakyPins(Pins):
 @given(st.lists(st.sampled_from(["grant", "command", "break", "mend", "stop"]), max_size=12))
 def test_under_any_pin_faults_the_pin_follows_a_cause_and_ends_locked(actions):
     pins = FlakyPins()
-    keeper = Keeper(latch()[0], pins, lambda: 0.0, lambda: None)
-    assert not keeper.release("grant", 1), "the pins are not claimed yet"
-    with keeper.running():
+    lock_loop = LockLoop(latch()[0], pins, lambda: 0.0, lambda: None)
+    assert not lock_loop.release("grant", 1), "the pins are not claimed yet"
+    with lock_loop.running():
         caused = stopped = False
         for action in actions:
             if action in ("grant", "command"):
-                released = keeper.release(action, 1)
+                released = lock_loop.release(action, 1)
                 assert pins.released if released else (stopped or pins.broken)
                 caused |= released
             elif action == "stop" and not pins.broken:
-                keeper.stop()
+                lock_loop.stop()
                 caused, stopped = False, True
             elif action in ("break", "mend"):
                 pins.broken = action == "break"

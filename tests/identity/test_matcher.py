@@ -3,12 +3,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from doorward.arrays import unit
 from doorward.errors import BundleError, InputError
-from doorward.identity.calibration import Calibration, Scale
-from doorward.identity.cohort import Cohort, place
+from doorward.identity.calibration import Calibration, ScoreScale
+from doorward.identity.cohort import Cohort, snorm_vectors
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher, Reason
+from doorward.media.arrays import unit
 from support.calibrated import near, toy_bundle
 
 AXES = np.eye(64, dtype=np.float32)
@@ -98,9 +98,9 @@ def test_a_damaged_calibration_is_refused(damage):
 
 
 def test_the_scale_follows_the_length_of_speech():
-    short, long = Scale(1, 10, -4, 3), Scale(3, 20, -8, 1)
+    short, long = ScoreScale(1, 10, -4, 3), ScoreScale(3, 20, -8, 1)
     calibration = Calibration([short, long], 0.01, [3])
-    assert [calibration.at(seconds) for seconds in (0.6, 2, 60)] == [short, Scale(2, 15, -6, 2), long]
+    assert [calibration.at(seconds) for seconds in (0.6, 2, 60)] == [short, ScoreScale(2, 15, -6, 2), long]
 
 
 def test_a_cohort_cancels_what_a_microphone_adds_to_everyone():
@@ -113,7 +113,7 @@ def test_a_cohort_cancels_what_a_microphone_adds_to_everyone():
 
     def strangers(microphone, top):
         norm = Cohort(cohort, top) if top else None
-        return place(voices(50, microphone), norm).scores(place(voices(50, microphone), norm))
+        return snorm_vectors(voices(50, microphone), norm).scores(snorm_vectors(voices(50, microphone), norm))
 
     assert np.mean(strangers(8, 0) > np.quantile(strangers(0, 0), 0.99)) > 0.9
     assert np.mean(strangers(8, 150) > np.quantile(strangers(0, 150), 0.99)) < 0.03

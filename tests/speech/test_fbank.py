@@ -6,13 +6,13 @@ import pytest
 
 from doorward.speech.encoder import VoiceEncoder
 from doorward.speech.fbank import FilterBank
-from doorward.staging import cast
-from doorward.staging.actor import Voice
+from doorward.tools.staging import cast
+from doorward.tools.staging.actor import DigitVoice
 
 
 @pytest.fixture(scope="module")
 def speech():
-    return Voice.read(cast.VOICES / "john").say("47192853") + np.float32(0.01)
+    return DigitVoice.read(cast.VOICES / "john").say("47192853") + np.float32(0.01)
 
 
 def reference(samples, window="povey"):

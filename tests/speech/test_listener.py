@@ -6,7 +6,7 @@ from random import Random
 import numpy as np
 import pytest
 
-from doorward.media import read_sound
+from doorward.media.sound import read_sound
 from doorward.speech import utterance
 from doorward.speech.listener import MAX_SECONDS, Listener
 from doorward.speech.sinc import RATE

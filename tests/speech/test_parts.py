@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from doorward.errors import BundleError
 from doorward.speech import digits, prompts
 from doorward.speech.encoder import VoiceEncoder, waveform_windows
-from doorward.speech.scanner import STEP, Scanner
+from doorward.speech.scanner import STEP, DigitScanner
 from doorward.speech.silence import squeeze
 from doorward.speech.sinc import FrontEnd, log_energy
-from doorward.speech.tape import Tape
+from doorward.speech.stream_buffer import StreamBuffer
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -65,7 +65,7 @@ def test_regret_equals_a_search_of_every_path(seed, steps, labels):
         if [label for label, _ in groupby(path) if label] == labels
     ]
     expected = logits.max(axis=1).sum() - max(scores, default=-np.inf)
-    assert digits.regret(logits, labels) == pytest.approx(expected)
+    assert digits.excess_path_cost(logits, labels) == pytest.approx(expected)
 
 
 def rows_for(*classes):
@@ -78,15 +78,15 @@ def rows_for(*classes):
 
 def test_only_the_spoken_digits_in_their_order_leave_no_doubt():
     rows = rows_for(*(digits.ZERO + digit for digit in (4, 7, 7, 9)))
-    assert digits.doubt(rows, "4779") == 0
+    assert digits.prompt_cost(rows, "4779") == 0
     assert digits.count_digits(rows) == 4
     for wrong in ("4719", "7479", "479", "47790", "779"):
-        assert digits.doubt(rows, wrong) >= 13
+        assert digits.prompt_cost(rows, wrong) >= 13
 
 
 def test_oh_is_a_zero_and_other_words_are_not_overlooked():
-    assert digits.doubt(rows_for(digits.OH, digits.ZERO + 1), "01") == 0
-    assert digits.doubt(rows_for(digits.OTHER, digits.ZERO, digits.ZERO + 1), "01") >= 13
+    assert digits.prompt_cost(rows_for(digits.OH, digits.ZERO + 1), "01") == 0
+    assert digits.prompt_cost(rows_for(digits.OTHER, digits.ZERO, digits.ZERO + 1), "01") >= 13
 
 
 @given(st.integers(1, 700), st.lists(st.integers(0, 700), max_size=8))
@@ -94,10 +94,13 @@ def test_the_scanner_gives_each_step_its_own_row(frames, cuts):
     """The network here reports which of two bands is louder, so a misplaced row shows."""
     bits = np.random.default_rng(frames).random(-(-frames // STEP)) < 0.5
     power = np.repeat(np.where(bits[:, None], [2, 1], [1, 2]), STEP, axis=0)[:frames].astype(np.float32)
-    tape, scanner = Tape(2), Scanner(lambda energy: energy[::STEP, :1] - energy[::STEP, 1:], 192, 1)
+    buffer, scanner = (
+        StreamBuffer(2),
+        DigitScanner(lambda energy: energy[::STEP, :1] - energy[::STEP, 1:], 192, 1),
+    )
     for block in pieces(power, cuts):
-        tape.write(block)
-        scanner.scan(tape)
+        buffer.write(block)
+        scanner.scan(buffer)
     assert (scanner.rows.read()[:, 0] > 0).tolist() == bits.tolist()
 
 
@@ -128,11 +131,11 @@ def test_an_unknown_input_kind_is_named():
 
 
 def test_a_tape_keeps_its_numbers_after_forgetting():
-    tape = Tape()
-    tape.write(np.arange(10))
-    tape.forget(6)
-    tape.write(np.arange(8, 30), at=8)
-    assert (tape.first, tape.end, tape.read(0, 9).tolist()) == (6, 30, [6, 7, 8])
+    buffer = StreamBuffer()
+    buffer.write(np.arange(10))
+    buffer.forget(6)
+    buffer.write(np.arange(8, 30), at=8)
+    assert (buffer.first, buffer.end, buffer.read(0, 9).tolist()) == (6, 30, [6, 7, 8])
 
 
 def test_squeeze_keeps_the_sound_and_a_margin():

@@ -1,6 +1,6 @@
 import pytest
 
-from doorward.home import Home
+from doorward.store.home import Home
 
 
 @pytest.fixture

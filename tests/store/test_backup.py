@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from doorward.errors import InputError
-from doorward.home import Home
 from doorward.store.backup import back_up, restore
+from doorward.store.home import Home
 from support.stored import FIRST, contents, enrolment
 
 PASSPHRASE = "caf\u00e9 on the corner"

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from doorward import bundle as bundles
 from doorward.errors import InputError, StoreError
-from doorward.home import Home
+from doorward.models import bundle as bundles
+from doorward.store.home import Home
 from support.stored import FIRST, bundle_named, embed, enrolment, switch
 
 SECOND, THIRD = bundle_named("second"), bundle_named("third")

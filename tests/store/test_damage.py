@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from doorward.errors import InputError, StoreError
-from doorward.home import Home
+from doorward.store.home import Home
 from support.stored import FIRST, contents, edit, enrolment
 
 

@@ -10,10 +10,10 @@ import pytest
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from doorward.errors import InputError
-from doorward.home import Home
 from doorward.store import durable
 from doorward.store.backup import MAGIC, back_up, restore
 from doorward.store.cipher import Cipher
+from doorward.store.home import Home
 from support.command import doorward
 from support.stored import enrolment
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from doorward.door.schedule import refusal
+from doorward.access.schedule import refusal
 from doorward.errors import InputError, StoreError
-from doorward.home import Home
 from doorward.store import migrations
 from doorward.store.backup import back_up, restore
+from doorward.store.home import Home
 from support.command import doorward
 from support.stored import FIRST, contents, edit, enrolment
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from doorward.door.schedule import refusal
+from doorward.access.schedule import refusal
 from doorward.errors import CheckFailed, InputError, StoreError
-from doorward.home import Home
-from doorward.matching import matcher_for
-from doorward.sampling import Embedder
+from doorward.identity.sampling import Embedder
 from doorward.settings import DoorSettings
-from doorward.staging import cast
-from doorward.store import Enrolment
 from doorward.store.backup import back_up, restore
+from doorward.store.home import Home
+from doorward.store.matching import matcher_for
+from doorward.store.records import Enrolment
+from doorward.tools.staging import cast
 from support import visitors
 from support.command import doorward
 from support.stored import FIRST, bundle_named, edit, enrolment, switch
@@ -89,7 +89,7 @@ def test_damage_lets_nobody_pass_as_a_look_alike_or_loosens_the_threshold(place,
         for rows in (template.faces, template.voices)
     ]
     store.people.add("Twin", Enrolment(bundle.id, *near, *store.people.samples("Grace")))
-    faces, voices = Embedder(bundle).again([grace.frame()], [grace.reply("9035")])
+    faces, voices = Embedder(bundle).reembed([grace.frame()], [grace.reply("9035")])
     door = DoorSettings(false_accept_rate=0.01)
 
     def decide(gallery):

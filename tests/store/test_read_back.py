@@ -6,9 +6,10 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from doorward.door.schedule import DAYS, MAX_WINDOWS, Schedule, refusal
+from doorward.access.person import Rules
+from doorward.access.schedule import DAYS, MAX_WINDOWS, Schedule, refusal
 from doorward.errors import InputError
-from doorward.store import Rules, StaleRules
+from doorward.store.people import StaleRules
 from support.stored import enrolment
 
 shared_store = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=30)

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from doorward.errors import InputError, StoreError
-from doorward.home import Home
 from doorward.store import migrations
 from doorward.store.backup import back_up
+from doorward.store.home import Home
 from support.stored import FIRST, enrolment
 
 MOUNTED = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs card "$0" && "$@"']

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from doorward.arrays import unit
-from doorward.bundle import Bundle
+from doorward.media.arrays import unit
+from doorward.models.bundle import Bundle
 
 
 def toy_bundle(size=64):

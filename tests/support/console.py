@@ -7,8 +7,8 @@ from html.parser import HTMLParser
 import numpy as np
 
 from doorward.daemon.status import Status
-from doorward.devices.senses import Frame
-from doorward.web import password
+from doorward.media.captured import Frame
+from doorward.store import password
 
 PASSWORD = "plum tree by the gate"
 AWKWARD_NAMES = ["Zoë O'Brien", "李雷", "=1+1", "<b>", "a/b#", '"><img src=x onerror=alert(1)>']

@@ -6,10 +6,10 @@ import sys
 
 import numpy as np
 
-from doorward.bundle import Bundle
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher
-from doorward.network import Interpreter
+from doorward.models.bundle import Bundle
+from doorward.models.network import Interpreter
 from doorward.speech.listener import Listener
 from doorward.vision.detect import FaceFinder
 from doorward.vision.encoder import FaceEncoder

@@ -12,12 +12,12 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 
-from doorward.daemon import Daemon
-from doorward.door.parts import Models
-from doorward.home import Home
-from doorward.staging.actor import Actor, Voice
-from doorward.staging.stage import Stage
-from doorward.store import Enrolment
+from doorward.daemon.core import Daemon
+from doorward.identity.loaded_models import LoadedModels
+from doorward.store.home import Home
+from doorward.store.records import Enrolment
+from doorward.tools.staging.actor import Actor, DigitVoice
+from doorward.tools.staging.stage import Stage
 from doorward.vision.quality import Advice
 from support.calibrated import toy_bundle
 
@@ -41,7 +41,7 @@ def voice(who):
         np.sin(2 * np.pi * (500 + 100 * d) * t) + np.sin(2 * np.pi * (2000 + 200 * who) * t)
         for d in range(10)
     ]
-    return Voice([[0.2 * clip.astype(np.float32)] * 2 for clip in clips])
+    return DigitVoice([[0.2 * clip.astype(np.float32)] * 2 for clip in clips])
 
 
 def scene(*faces):
@@ -71,7 +71,7 @@ class Square:
         return self.box[2] / 2
 
 
-class Eyes:
+class FakeFaceModels:
     def __init__(self):
         self.searches = 0
         self.error = None
@@ -95,7 +95,7 @@ class Eyes:
         return VECTORS[grey[face.box[1], face.box[0]] - SKIN]
 
 
-class Mouth:
+class FakeLiveness:
     def reset(self):
         self.seen = []
 
@@ -115,7 +115,7 @@ class Mouth:
         )
 
 
-class Ears:
+class FakeListener:
     """Any sound but the tones is a wrong digit, the door's own voice included."""
 
     def reset(self):
@@ -158,8 +158,14 @@ class Ears:
 
 
 def models(eyes=None):
-    eyes = eyes or Eyes()
-    return Models(eyes, eyes, Ears(), Mouth(), lambda _, face: Advice.TOO_FAR if face.box[2] < 30 else None)
+    eyes = eyes or FakeFaceModels()
+    return LoadedModels(
+        eyes,
+        eyes,
+        FakeListener(),
+        FakeLiveness(),
+        lambda _, face: Advice.TOO_FAR if face.box[2] < 30 else None,
+    )
 
 
 def enrol(home, name, who, voice_vector=None):
@@ -181,7 +187,7 @@ def household(path=None):
 @contextmanager
 def running(home, stage=None, **options):
     """The daemon on a stage in lockstep, with the events so far in `.of(*kinds)`."""
-    stage, events, eyes = stage or Stage(lockstep=True, fps=10), [], Eyes()
+    stage, events, eyes = stage or Stage(lockstep=True, fps=10), [], FakeFaceModels()
     daemon = Daemon(home, stage.devices, load=lambda _: models(eyes), **options)
     daemon.subscribe(events.append)
 

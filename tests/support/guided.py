@@ -3,22 +3,22 @@
 import threading
 from contextlib import contextmanager
 
-from doorward.daemon import Daemon
-from doorward.staging.stage import Stage
+from doorward.daemon.core import Daemon
+from doorward.tools.staging.stage import Stage
 
 
 class StagedDoor(Daemon):
     def __init__(self, home):
-        self.stage, self.loan = Stage(lockstep=True), None
+        self.stage, self.lease = Stage(lockstep=True), None
         super().__init__(home, self.stage.devices)
 
     @contextmanager
     def lend(self):
-        with super().lend() as self.loan:
+        with super().lend() as self.lease:
             try:
-                yield self.loan
+                yield self.lease
             finally:
-                self.loan = None
+                self.lease = None
 
     @contextmanager
     def facing(self, actor):
@@ -27,9 +27,9 @@ class StagedDoor(Daemon):
 
         def play():
             while not done.is_set():
-                if (loan := self.loan) is None:
+                if (lease := self.lease) is None:
                     done.wait(0.01)
-                elif self.stage.clock() < self.devices.speaker.quiet_since or loan.senses.settle(0.02):
+                elif self.stage.clock() < self.devices.speaker.quiet_since or lease.sensors.settle(0.02):
                     self.stage.wait(0.01)
 
         self.stage.enter(actor)

@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from doorward.bundle import Bundle
-from doorward.staging import cast
+from doorward.models.bundle import Bundle
+from doorward.tools.staging import cast
 from doorward.vision.detect import FaceFinder
 
 NAMES = "hopper", "astronaut"

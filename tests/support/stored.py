@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from doorward.bundle import FORMAT, Bundle, digest
 from doorward.identity.gallery import Template
-from doorward.store import Enrolment
+from doorward.models.bundle import FORMAT, Bundle, digest
+from doorward.store.records import Enrolment
 
 
 def bundle_named(name: str) -> Bundle:

@@ -16,9 +16,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
-from doorward.control.services import services
-from doorward.home import Home
-from doorward.staging.stage import Stage
+from doorward.daemon.services import services
+from doorward.store.home import Home
+from doorward.tools.staging.stage import Stage
 from support import door as toy
 
 

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from click.testing import CliRunner
 
-from doorward.bundle import Bundle
 from doorward.cli import main
-from doorward.staging import cast
-from doorward.staging.actor import mouth_opening
+from doorward.models.bundle import Bundle
+from doorward.tools.staging import cast
+from doorward.tools.staging.actor import mouth_opening
 from support.twins import write_sound, write_video
 
 

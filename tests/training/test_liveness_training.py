@@ -13,7 +13,7 @@ from doorward_training.liveness import camera, data, nuaa
 from doorward_training.manifest import is_held_out
 from support.portraits import NAMES, portrait
 
-SCRIPT = Path(__file__).parents[2] / "firmware_scripts" / "measure_liveness.py"
+SCRIPT = Path(__file__).parents[1] / "campaigns" / "measure_liveness.py"
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def videos(tmp_path, monkeypatch):
             lines = ["0018\\not in the database.jpg"]
             for person, name in zip(("0001", "0004"), NAMES, strict=True):
                 grey, face = portrait(name)
-                grey = align.crop(grey, face.landmarks, align.View(240, 50, 100))
+                grey = align.crop(grey, face.landmarks, align.CropGeometry(240, 50, 100))
                 (root / folder / person).mkdir(parents=True, exist_ok=True)
                 for number in range(0, 40, 5):
                     lines.append(f"{person}/{person}_00_00_{session}_{number}.jpg")

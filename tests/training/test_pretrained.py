@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 
-from doorward.arrays import unit
 from doorward.errors import InputError
+from doorward.media.arrays import unit
 from doorward_training.pretrained import InputOptions, PretrainedEncoder
 from support.made_up import onnx_file
 

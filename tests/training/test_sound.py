@@ -94,7 +94,7 @@ def test_transcripts_are_found(tmp_path, listing, line):
 
 
 def test_words_are_aligned(tmp_path, samples):
-    from doorward.media import read_sound
+    from doorward.media.sound import read_sound
 
     clips = [read_sound(samples / "digits" / "jackson" / f"{digit}_0.wav") for digit in (7, 1)]
     write_wave(tmp_path / "said" / "a" / "take.wav", np.concatenate(clips))

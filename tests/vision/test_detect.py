@@ -3,11 +3,12 @@ import numpy as np
 import pytest
 from skimage import color, data
 
-from doorward.arrays import unit
-from doorward.media import read_image
+from doorward.media.arrays import unit
+from doorward.media.photo import read_image
 from doorward.vision import align, quality
 from doorward.vision.detect import FaceFinder, central
 from doorward.vision.encoder import FaceEncoder
+from doorward.vision.track import Watcher
 from doorward_training.imaging import rotate
 
 EYES = np.array([[203.5, 101], [246.5, 103.5]])
@@ -93,3 +94,65 @@ def test_an_infrared_frame_is_judged_by_its_face(finder, portrait):
 def test_real_faces_are_found_when_rolled(finder, samples, degrees):
     found = [len(finder.find(rotate(read_image(path), degrees))) for path in samples.glob("faces/*/*")]
     assert np.mean(np.array(found) == 1) >= 0.99
+
+
+def wide(picture, left, top):
+    frame = np.full((1080, 1920), 110, np.uint8)
+    frame[top : top + picture.shape[0], left : left + picture.shape[1]] = picture
+    return frame
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_face_of_any_size_is_found_anywhere_in_a_wide_frame(finder, portrait, seed):
+    rng = np.random.default_rng(seed)
+    zoom = 0.55 * 1.15**seed
+    head = cv2.resize(portrait[10:210, 135:315], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    top, left = rng.integers([1080 - head.shape[0], 1920 - head.shape[1]])
+    (face,) = finder.find(wide(head, left, top))
+    assert (face.landmarks[:2] - (left, top)) / zoom + (135, 10) == pytest.approx(EYES, abs=4)
+
+
+def test_the_sample_from_a_doorbell_can_be_judged(finder, samples):
+    grey = read_image(samples / "hard" / "001-in-1080p.jpg")
+    (face,) = finder.find(grey)
+    assert quality.advice(grey, face) is None
+
+
+def test_only_a_large_picture_without_a_near_face_is_searched_in_tiles(bundle, portrait):
+    detector, runs = bundle.network("detector"), []
+    finder = FaceFinder(lambda scene: runs.append(1) or detector(scene), bundle.network("landmarks"))
+    assert finder.find(np.zeros((480, 640), np.uint8)) == []
+    assert len(finder.find(cv2.resize(portrait, None, fx=4, fy=4))) == 1
+    assert len(runs) == 2
+
+
+def test_someone_who_steps_into_a_wide_view_is_tracked_at_once(finder, portrait):
+    watcher, head = Watcher(finder), portrait[10:210, 135:315]
+    for frame in range(30):
+        assert watcher.see(wide(head[:0], 0, 0), frame / 15) == []
+    (track,) = watcher.see(wide(head, 1500, 700), 2)
+    assert track.face.landmarks[:2] == pytest.approx(EYES + np.array([1365, 690]), abs=4)
+
+
+def test_a_wide_view_idles_on_as_few_searches_as_a_narrow_one(bundle):
+    def searches(shape):
+        detector, runs, frame = bundle.network("detector"), [], np.full(shape, 90, np.uint8)
+        watcher = Watcher(FaceFinder(lambda scene: runs.append(1) or detector(scene), None))
+        for tick in range(15 * 32):
+            watcher.see(frame, tick / 15)
+            if tick == 15:
+                runs.clear()
+        return len(runs)
+
+    assert searches((1080, 1920)) == searches((480, 640)) == 10
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_face_at_dusk_or_against_the_light_is_found_and_judged(finder, portrait, seed):
+    dusk = portrait * 0.12 + np.random.default_rng(seed).normal(4, 2.5, portrait.shape)
+    backlit = np.full((480, 640), 240.0)
+    backlit[150:, 260:370] = dusk[40:370, 170:280] + 12
+    for picture in (dusk, backlit):
+        grey = picture.clip(0).astype(np.uint8)
+        (face,) = finder.find(grey)
+        assert quality.advice(grey, face) is None

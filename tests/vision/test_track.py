@@ -1,8 +1,8 @@
 import numpy as np
 
 from doorward.vision.motion_gate import MotionGate
-from doorward.vision.track import MOST_TRACKS, Watcher
-from support.door import Eyes, scene
+from doorward.vision.track import MOST_TRACKS, FaceTracker
+from support.door import FakeFaceModels, scene
 
 
 def test_sensor_noise_is_not_motion_and_a_small_face_is():
@@ -18,29 +18,29 @@ def test_a_slow_change_adds_up():
 
 
 def test_an_empty_scene_is_seldom_searched_and_an_arrival_at_once():
-    eyes = Eyes()
-    watcher = Watcher(eyes)
+    eyes = FakeFaceModels()
+    tracker = FaceTracker(eyes)
     for frame in range(15 * 10):
-        assert watcher.see(scene(), frame / 15) == []
+        assert tracker.see(scene(), frame / 15) == []
     assert eyes.searches <= 4
-    assert len(watcher.see(scene((1, 20, 40, 0)), 10)) == 1
+    assert len(tracker.see(scene((1, 20, 40, 0)), 10)) == 1
 
 
 def test_a_face_keeps_its_track_while_it_moves_and_through_a_blink_but_not_a_jump():
-    watcher = Watcher(Eyes())
-    (track,) = watcher.see(scene((1, 0, 40, 0)), 0)
+    tracker = FaceTracker(FakeFaceModels())
+    (track,) = tracker.see(scene((1, 0, 40, 0)), 0)
     for step in range(1, 20):
-        assert watcher.see(scene() if step in (9, 10) else scene((1, 5 * step, 40, 0)), step / 10) == [track]
+        assert tracker.see(scene() if step in (9, 10) else scene((1, 5 * step, 40, 0)), step / 10) == [track]
     for step in range(20, 35):
-        tracks = watcher.see(scene((1, 0, 40, 0)), step / 10)
+        tracks = tracker.see(scene((1, 0, 40, 0)), step / 10)
     assert len(tracks) == 1 and track not in tracks
 
 
 def test_a_gap_in_the_frames_ends_the_track():
-    watcher = Watcher(Eyes())
-    assert watcher.see(scene((1, 0, 40, 0)), 0) != watcher.see(scene((1, 0, 40, 0)), 2)
+    tracker = FaceTracker(FakeFaceModels())
+    assert tracker.see(scene((1, 0, 40, 0)), 0) != tracker.see(scene((1, 0, 40, 0)), 2)
 
 
 def test_in_a_crowd_the_nearest_are_tracked():
-    tracks = Watcher(Eyes()).see(scene(*((1, 25 * n, 10 + 2 * n, 0) for n in range(6))), 0)
+    tracks = FaceTracker(FakeFaceModels()).see(scene(*((1, 25 * n, 10 + 2 * n, 0) for n in range(6))), 0)
     assert sorted(track.face.box[2] for track in tracks) == [14, 16, 18, 20][:MOST_TRACKS]

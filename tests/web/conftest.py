@@ -1,9 +1,9 @@
 import pytest
 
-from doorward.control.server import listening
-from doorward.home import Home
+from doorward.daemon.console_process import ConsoleProcess
+from doorward.daemon.control.server import listening
+from doorward.store.home import Home
 from doorward.web.app import create
-from doorward.web.process import ConsoleProcess
 from support.console import StandInDoor, Visitor, set_password
 
 

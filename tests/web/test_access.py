@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from doorward.daemon import console_address
 from doorward.errors import InputError
 from doorward.settings import ConsoleSettings
-from doorward.web import network, password, throttle
+from doorward.store import password
+from doorward.web import throttle
 from support.console import PASSWORD, Visitor
 from support.stored import enrolment
 
@@ -58,15 +60,15 @@ def test_a_foreign_host_name_is_refused(app, host):
 
 def test_on_the_network_it_answers_to_addresses_and_its_own_names():
     settings = ConsoleSettings(host="0.0.0.0", names=("Door.example",))
-    for name in ("192.0.2.1", "2001:db8::1", "door.example", *network.own_names()):
-        assert network.answers_to(settings, name)
-    assert not network.answers_to(settings, "rebound.example")
+    for name in ("192.0.2.1", "2001:db8::1", "door.example", *console_address.own_names()):
+        assert console_address.answers_to(settings, name)
+    assert not console_address.answers_to(settings, "rebound.example")
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "192.0.2.1", "door.example"])
 def test_the_network_needs_tls(door, host):
     with pytest.raises(InputError, match="doorward console tls"):
-        network.check(door.home, ConsoleSettings(host=host))
+        console_address.check(door.home, ConsoleSettings(host=host))
 
 
 def test_without_a_password_nobody_gets_in(app, store):
@@ -93,7 +95,7 @@ def test_guessing_is_stopped_and_audited_once(app, store, owner):
 @given(st.lists(st.tuples(st.sampled_from("abcdef"), st.floats(0, 20)), min_size=40))
 def test_no_window_ever_holds_more_tries_than_allowed(tries):
     now, allowed = 0.0, []
-    limits = throttle.Throttle(lambda: now)
+    limits = throttle.LoginThrottle(lambda: now)
     for address, pause in tries:
         now += pause
         if limits.spend(address) == 0:

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import pytest
 
-from doorward.control.services import services
-from doorward.enrolment import enrol
-from doorward.guide.messages import CONSENT
-from doorward.home import Home
-from doorward.staging import cast
+from doorward.daemon.services import services
+from doorward.enrolment.enrolling import enrol
+from doorward.enrolment.guide.messages import CONSENT
+from doorward.store.home import Home
+from doorward.tools.staging import cast
 from doorward.web.pages.enrol import UPLOAD_BYTES
 from support.console import AWKWARD_NAMES, PASSWORD, REFUSED, StandInDoor, set_password
 from support.door import eventually

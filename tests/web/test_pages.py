@@ -16,8 +16,8 @@ from markupsafe import escape
 from werkzeug.datastructures import MultiDict
 
 import doorward
-from doorward.door.schedule import DAY, DAYS, Schedule, Window
-from doorward.web import rules
+from doorward.access.schedule import DAY, DAYS, Schedule, Window
+from doorward.web import schedule_form
 from doorward.web.pages.enrol import UPLOAD_BYTES
 from doorward.web.state import VIEW_SECONDS
 from support.console import AWKWARD_NAMES, REFUSED, form_fields
@@ -203,9 +203,9 @@ def test_saving_the_form_unchanged_keeps_any_schedule(spans):
     windows = [Window(days, start, start + max(length, 1)) for days, start, length in spans]
     text = str(Schedule((*windows, Window(frozenset([0]), 0, DAY))))
     form = MultiDict({"hours": "set"})
-    for number, row in enumerate(rules.rows(text)):
+    for number, row in enumerate(schedule_form.rows(text)):
         form.update({f"days{number}": [DAYS[day] for day in row.days], "start": row.start, "end": row.end})
-    assert rules.schedule(form) == text
+    assert schedule_form.schedule(form) == text
 
 
 def test_suspend_resume_clear_and_remove(owner, store):

@@ -13,9 +13,10 @@ import pytest
 from click.testing import CliRunner
 
 from doorward.cli import main
-from doorward.control.services import services
-from doorward.home import Home
-from doorward.web import demo, password
+from doorward.daemon.services import services
+from doorward.store import password
+from doorward.store.home import Home
+from doorward.web import demo
 from support.console import PASSWORD, StandInDoor, set_password
 from support.door import eventually
 

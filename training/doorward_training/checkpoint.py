@@ -9,8 +9,8 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Run
 from doorward.errors import InputError
+from doorward.media.arrays import NetworkFunction
 
 MODEL = "model.keras"
 RECIPE = "recipe.json"
@@ -61,6 +61,6 @@ def in_float32(model: keras.Model) -> keras.Model:
     return copy
 
 
-def as_run(model: keras.Model) -> Run:
+def as_run(model: keras.Model) -> NetworkFunction:
     """The float model, callable as the edge package calls an int8 one."""
     return lambda values: np.asarray(model.predict_on_batch(values[None].astype(np.float32))[0], np.float32)

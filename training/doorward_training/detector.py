@@ -4,10 +4,10 @@ import keras
 import numpy as np
 from keras import ops
 
-from doorward.arrays import Floats, Grey, Run
+from doorward.media.arrays import Floats, Grey, NetworkFunction
 from doorward.vision import detect
 from doorward_training import scenes
-from doorward_training.finding import Stage, Tensor, focal
+from doorward_training.finding import FinderStage, Tensor, focal
 from doorward_training.layers import conv, residual
 from doorward_training.photos import Photos
 
@@ -37,7 +37,7 @@ def _loss(cells: Tensor, target: Tensor) -> Tensor:
     return ops.sum(counted * focal(logits, face) + 0.5 * face * misplaced + in_range, axis=(1, 2))
 
 
-def _missed(run: Run, photos: Photos, rng: np.random.Generator) -> float:
+def _missed(run: NetworkFunction, photos: Photos, rng: np.random.Generator) -> float:
     poses: list[detect.Pose] = []
     while not poses:
         grey, poses = scenes.scene(photos, rng)
@@ -45,5 +45,5 @@ def _missed(run: Run, photos: Photos, rng: np.random.Generator) -> float:
     return float(np.mean([all(abs(f.centre - p.centre) > 0.6 * abs(p.axis) for f in found) for p in poses]))
 
 
-STAGE = Stage("detector", network, _example, _loss, _missed, batch=48)
+STAGE = FinderStage("detector", network, _example, _loss, _missed, batch=48)
 train, held_out = STAGE.train, STAGE.held_out

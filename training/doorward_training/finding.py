@@ -10,7 +10,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from doorward.arrays import Floats, Grey, Run
+from doorward.media.arrays import Floats, Grey, NetworkFunction
 from doorward.vision.inputs import standardised
 from doorward_training import cache, checkpoint, imaging, loop, photos
 from doorward_training.heldout import HeldOut
@@ -21,13 +21,13 @@ VALIDATION_SAMPLES = 1500
 
 
 @dataclass(frozen=True)
-class Stage:
+class FinderStage:
     kind: str
     network: Callable[[], keras.Model]
     example: Callable[[Photos, np.random.Generator], tuple[Grey, Floats]]
     loss: Callable[[Tensor, Tensor], Tensor]
     """Of the network's output and the example's target."""
-    error: Callable[[Run, Photos, np.random.Generator], float]
+    error: Callable[[NetworkFunction, Photos, np.random.Generator], float]
     """On one random validation picture, from 0 to 1."""
     batch: int
 
@@ -84,7 +84,7 @@ class Stage:
         blank = [""] * len(people)
         return HeldOut(inputs, people, blank, blank, lambda run: self._errors(run, validation))
 
-    def _errors(self, run: Run, validation: Photos) -> Floats:
+    def _errors(self, run: NetworkFunction, validation: Photos) -> Floats:
         errors = []
         for n in range(min(len(validation.people), VALIDATION_SAMPLES)):
             one = dataclasses.replace(

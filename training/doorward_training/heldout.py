@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats, Run
+from doorward.media.arrays import Floats, NetworkFunction
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class HeldOut:
     people: Sequence[str]
     corpora: Sequence[str]
     sessions: Sequence[str]
-    measure: Callable[[Run], Floats]
+    measure: Callable[[NetworkFunction], Floats]
     """For each sample: an encoder's unit embedding, or another model's error from 0 to 1."""
-    measure_short: Callable[[Run], Floats] | None = None
+    measure_short: Callable[[NetworkFunction], Floats] | None = None
     """Voice: the same samples, cut as short as a reply at the door."""
-    cohort: Callable[[Run], Floats] | None = None
+    cohort: Callable[[NetworkFunction], Floats] | None = None
     """Encoders: unit embeddings of training people, to normalise scores against."""
-    settings: Callable[[Run], dict[str, Any]] | None = None
+    settings: Callable[[NetworkFunction], dict[str, Any]] | None = None
     """Thresholds fitted on the given network, for the model's `settings` in the manifest."""
     seconds: tuple[float, float] = (1.3, 2.7)
     """Voice: the median length of speech in `measure_short` and in `measure`."""

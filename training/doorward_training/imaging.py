@@ -6,7 +6,7 @@ import math
 import cv2
 import numpy as np
 
-from doorward.arrays import Grey
+from doorward.media.arrays import Grey
 
 
 def rotate(grey: Grey, degrees: float) -> Grey:

@@ -4,11 +4,11 @@ import keras
 import numpy as np
 from keras import ops
 
-from doorward.arrays import Run
+from doorward.media.arrays import NetworkFunction
 from doorward.vision.detect import CLOSE_UP, FACE_LOGIT
 from doorward.vision.inputs import standardised
 from doorward_training import scenes
-from doorward_training.finding import Stage, Tensor, focal
+from doorward_training.finding import FinderStage, Tensor, focal
 from doorward_training.layers import conv, residual
 from doorward_training.photos import Photos
 
@@ -31,7 +31,7 @@ def _loss(output: Tensor, target: Tensor) -> Tensor:
     return 3 * focal(logits, face) + face * ops.mean(distances, axis=-1) + in_range
 
 
-def _misplaced(run: Run, photos: Photos, rng: np.random.Generator) -> float:
+def _misplaced(run: NetworkFunction, photos: Photos, rng: np.random.Generator) -> float:
     """The landmarks' mean error in eye distances; 1 for a face that is not recognised as one."""
     grey, target = scenes.close_up(photos, rng, faces=1)
     output = run(standardised(grey))
@@ -39,5 +39,5 @@ def _misplaced(run: Run, photos: Photos, rng: np.random.Generator) -> float:
     return 1.0 if output[0] < FACE_LOGIT else min(float(distance), 1.0)
 
 
-STAGE = Stage("landmarks", network, scenes.close_up, _loss, _misplaced, batch=96)
+STAGE = FinderStage("landmarks", network, scenes.close_up, _loss, _misplaced, batch=96)
 train, held_out = STAGE.train, STAGE.held_out

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -86,7 +87,7 @@ def fit(
             yield batches(np.random.default_rng([budget.seed, step])), np.zeros(size, np.float32)
             step += 1
 
-    with progress.bar:
+    with progress.bar, _on_all_devices(trainer, first):
         if progress.used < 1:
             trainer.fit(
                 stream(progress.steps),
@@ -101,6 +102,27 @@ def fit(
         "minutes": round(progress.seconds / 60, 2),
         "loss": round(progress.loss, 4),
     }
+
+
+@contextmanager
+def _on_all_devices(trainer: keras.Model, batch: Any) -> Iterator[None]:
+    """On JAX, splits each batch among as many devices as it divides into. The loss is still the whole batch's.
+
+    Keras would also split a prediction's batch, whatever its size, so this holds only while training.
+    """
+    devices = keras.distribution.list_devices() if keras.backend.backend() == "jax" else []
+    rows = math.gcd(*map(len, keras.tree.flatten(batch)))
+    count = max((n for n in range(1, len(devices) + 1) if rows % n == 0), default=1)
+    if count == 1:
+        yield
+        return
+    parallel = keras.distribution.DataParallel(devices=devices[:count])
+    for variable in (*trainer.variables, *trainer.optimizer.variables, *trainer.metrics_variables):
+        variable.assign(
+            keras.distribution.distribute_tensor(variable.value, parallel.get_variable_layout(variable))
+        )
+    with parallel.scope():
+        yield
 
 
 class _Progress(keras.callbacks.Callback):

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from doorward import files, names
+from doorward.access import names
 from doorward.errors import InputError
+from doorward.media import files
 
 INDEX = "index.csv"
 
@@ -48,7 +49,7 @@ def _sample(path: Path, person: str, session: str, corpus: str) -> Sample:
 
 
 def _from_index(index: Path) -> list[Sample]:
-    from doorward.tables import read_table
+    from doorward.media.tables import read_table
 
     folder = index.absolute().parent
     corpus = folder.resolve().name if index.name == INDEX else index.stem

@@ -8,13 +8,13 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from doorward.arrays import Floats, Grey
 from doorward.errors import InputError
+from doorward.media.arrays import Floats, Grey
 from doorward.vision import align
 from doorward_training import cache, manifest
 from doorward_training.manifest import Sample
 
-VIEW = align.View(128, 30, 54)
+VIEW = align.CropGeometry(128, 30, 54)
 VALIDATION_SHARE = 0.08
 TEST_SHARE = 0.15
 """Of the scenery: kept out of training and validation, to count false finds on."""
@@ -29,7 +29,7 @@ class Photos:
 
 
 def pictures(samples: Sequence[Sample], label: str) -> Iterator[tuple[Sample, Grey]]:
-    from doorward.media import read_image
+    from doorward.media.photo import read_image
 
     for sample in tqdm(samples, desc=label, mininterval=2):
         yield sample, read_image(sample.path)
@@ -44,11 +44,16 @@ def prepare(sources: Sequence[Path], backgrounds: Sequence[Path], teacher: Path 
     faces = manifest.read(sources)
     if not backgrounds:
         raise InputError("give --backgrounds: pictures without faces")
-    others = [sample for sample in manifest.read(backgrounds) if not is_test_scenery(sample)]
     return {
         **cache.kept("portraits", (s.path for s in faces), VIEW, lambda: _portraits(faces, teacher)),
-        **cache.kept("scenery", (s.path for s in others), VIEW, lambda: _scenery(others)),
+        "scenery": scenery(backgrounds),
     }
+
+
+def scenery(backgrounds: Sequence[Path]) -> Grey:
+    """Small squares, without those that are kept for testing."""
+    others = [sample for sample in manifest.read(backgrounds) if not is_test_scenery(sample)]
+    return cache.kept("scenery", (s.path for s in others), VIEW, lambda: _scenery(others))["scenery"]
 
 
 def split(data: cache.Arrays) -> tuple[Photos, Photos]:
@@ -86,7 +91,7 @@ def _portraits(samples: Sequence[Sample], wheel: Path | None) -> cache.Arrays:
 
 def _scenery(samples: Sequence[Sample]) -> cache.Arrays:
     side = (VIEW.size, VIEW.size)
-    scenery = [
+    squares = [
         cv2.resize(grey, side, interpolation=cv2.INTER_AREA) for _, grey in pictures(samples, "scenery")
     ]
-    return {"scenery": np.array(scenery)}
+    return {"scenery": np.array(squares)}

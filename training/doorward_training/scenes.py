@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats, Grey
+from doorward.media.arrays import Floats, Grey
 from doorward.vision import align
 from doorward.vision.align import Pose
 from doorward.vision.detect import CELL, CLOSE_UP, GAIN, SCENE, cell_centre

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.sinc import FLOOR, RATE, STRIDE
 from doorward_training.layers import Tensor
 

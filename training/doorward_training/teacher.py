@@ -1,4 +1,4 @@
-"""Teaching labels for the detector, from Google's BlazeFace and face mesh (Apache 2.0).
+"""Teaching labels from Google's BlazeFace, face mesh and selfie segmenter (Apache 2.0).
 
 They run only while the data is prepared. None of their weights is in a bundle.
 """
@@ -10,13 +10,15 @@ import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from doorward.arrays import Floats, Grey
 from doorward.errors import InputError
+from doorward.media.arrays import Floats, Grey
 from doorward.vision import align
 
 _DETECTOR = "mediapipe/modules/face_detection/face_detection_short_range.tflite"
 _MESH = "mediapipe/modules/face_landmark/face_landmark.tflite"
-_MESH_VIEW = align.View(192, 52, 76)
+_SEGMENTER = "mediapipe/modules/selfie_segmentation/selfie_segmentation.tflite"
+_SEGMENTER_SIDE = 256
+_MESH_VIEW = align.CropGeometry(192, 52, 76)
 _MESH_POINTS = np.array([(33, 133), (362, 263), (1, 4), (61, 61), (291, 291)])
 """Each of the five landmarks lies midway between two points of the mesh."""
 _SIDE = 128
@@ -33,14 +35,7 @@ _ANCHORS = np.array(
 
 class Teacher:
     def __init__(self, wheel: Path) -> None:
-        try:
-            with zipfile.ZipFile(wheel) as archive:
-                models = [archive.read(name) for name in (_DETECTOR, _MESH)]
-        except (OSError, KeyError, zipfile.BadZipFile) as error:
-            raise InputError(f"{wheel} is not the mediapipe 0.10.21 wheel: {error}") from error
-        self._detector, self._mesh = (Interpreter(model_content=model, num_threads=1) for model in models)
-        self._detector.allocate_tensors()
-        self._mesh.allocate_tensors()
+        self._detector, self._mesh = _load(wheel, _DETECTOR), _load(wheel, _MESH)
 
     def landmarks(self, grey: Grey) -> Floats | None:
         """None unless the picture holds exactly one clear face."""
@@ -61,6 +56,27 @@ class Teacher:
             found = mesh.reshape(-1, 3)[_MESH_POINTS, :2].mean(axis=1) - 0.5
             landmarks = align.to_points(origin + step * align.to_complex(found))
         return landmarks if sure.item() > 2 else None
+
+
+class Segmenter:
+    def __init__(self, wheel: Path) -> None:
+        self._model = _load(wheel, _SEGMENTER)
+
+    def matte(self, grey: Grey) -> Grey:
+        """255 where the picture shows a person and 0 elsewhere, with a narrow edge between."""
+        (person,) = _run(self._model, np.asarray(cv2.resize(grey, (_SEGMENTER_SIDE, _SEGMENTER_SIDE))), 0)
+        person = cv2.resize(person, grey.shape[::-1], interpolation=cv2.INTER_AREA)
+        return (255 * np.clip(2.5 * person - 0.75, 0, 1)).astype(np.uint8)
+
+
+def _load(wheel: Path, name: str) -> Interpreter:
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            model = Interpreter(model_content=archive.read(name), num_threads=1)
+    except (OSError, KeyError, zipfile.BadZipFile) as error:
+        raise InputError(f"{wheel} is not the mediapipe 0.10.21 wheel: {error}") from error
+    model.allocate_tensors()
+    return model
 
 
 def _run(model: Interpreter, grey: Grey, black: float) -> list[Floats]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from doorward.tables import write_table
+from doorward.media.tables import write_table
 from doorward_training.manifest import Sample, read
 
 

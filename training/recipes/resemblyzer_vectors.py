@@ -8,7 +8,7 @@ import torch
 from resemblyzer import VoiceEncoder, hparams, normalize_volume, wav_to_mel_spectrogram
 from tqdm import tqdm
 
-from doorward.arrays import unit
+from doorward.media.arrays import unit
 from doorward_training.sound.recordings import load, to_floats
 from doorward_training.voice.batches import Speakers
 from doorward_training.voice.clips import split

@@ -1,14 +1,17 @@
-"""The `doorward` command. Each subcommand is `command` in the module of its name, loaded when called."""
+"""The `doorward` command. Each subcommand is loaded only when it is called.
+
+It is `command` in the module of its name. The workstation's commands come through entry points instead, so
+that this package imports nothing from training.
+"""
 
 import importlib
-import json
 import os
 import sys
 from typing import Any
 
 import click
 
-from doorward.errors import CheckFailed, DoorwardError
+from doorward.errors import CheckFailed, DoorwardError, InputError
 
 COMMANDS = {
     "demo": "Run the real daemon on staged visitors, with a simulated lock.",
@@ -32,12 +35,13 @@ COMMANDS = {
 }
 WORKSTATION = ("train", "convert", "study")
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
+def _entry_point(name: str) -> click.Command:
+    from importlib.metadata import entry_points
 
-def show(as_json: bool, result: Any, text: str) -> None:
-    """Print a command's result for a program or for a person."""
-    click.echo(json.dumps(result, ensure_ascii=False) if as_json else text)
+    for point in entry_points(group="doorward.commands", name=name):
+        return point.load()
+    raise InputError(f"doorward {name} is not installed. In a clone, run: pip install '.[train]'")
 
 
 class _Commands(click.Group):
@@ -47,9 +51,10 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        if cmd_name not in WORKSTATION:
-            # The door's matrices are small: more threads only spin.
-            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if cmd_name in WORKSTATION:
+            return _entry_point(cmd_name)
+        # The door's matrices are small: more threads only spin.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         return importlib.import_module(f"doorward.cli.{cmd_name}").command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

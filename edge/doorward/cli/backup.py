@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.home import Home
+from doorward.cli.output import json_option, show
+from doorward.media.tables import read_text
 from doorward.store.backup import back_up
-from doorward.tables import read_text
+from doorward.store.home import Home
 
 passphrase_option = click.option(
     "--passphrase-file", type=Path, help="Take the passphrase from this file's first line, and don't ask."

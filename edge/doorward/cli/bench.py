@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.cli.several import SeveralAfterOneFlag
+from doorward.cli.file_lists import SeveralAfterOneFlag
+from doorward.cli.output import json_option, show
 from doorward.errors import InputError
 
 READ = click.Path(path_type=Path)
@@ -39,7 +39,7 @@ def command(
     It stages a resident in a temporary home, and touches neither your gallery nor the lock. Stop a running
     door first, or its work is in the figures.
     """
-    from doorward.bench import report
+    from doorward.tools.bench import report
 
     for path in (out, plot):
         if path and not path.parent.is_dir():
@@ -52,8 +52,8 @@ def command(
         records = [report.load(path) for path in compare]
         show(as_json, report.compare(*records), report.comparison_text(*records))
     else:
-        from doorward.bench import run
-        from doorward.bundle import Bundle
+        from doorward.models.bundle import Bundle
+        from doorward.tools.bench import run
 
         counts = range(1, threads + 1)
         if models:

@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.cli.several import SeveralAfterOneFlag
+from doorward.cli.file_lists import SeveralAfterOneFlag
+from doorward.cli.output import json_option, show
 
 ANSWERS = {True: "yes", False: "no", None: "not shown by this input"}
 

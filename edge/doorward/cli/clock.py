@@ -2,9 +2,9 @@
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.clock import SOURCES, Clock
-from doorward.home import Home
+from doorward.cli.output import json_option, show
+from doorward.store.clock import SOURCES, WallClock
+from doorward.store.home import Home
 
 
 @click.command()
@@ -17,7 +17,7 @@ def command(action: str, as_json: bool) -> None:
     """
     home = Home()
     with home.store() as store:
-        clock = Clock(store, home.settings().clock)
+        clock = WallClock(store, home.settings().clock)
         if action == "confirm":
             clock.confirm()
         source, now = clock.source(), clock.reading()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from doorward.bundle import Bundle
+from doorward.models.bundle import Bundle
 
 ROWS = {"residents_admitted": "residents admitted", "strangers_passed": "strangers passed", "eer": "EER"}
 

@@ -5,11 +5,13 @@ from typing import Any
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.control.client import Client
+from doorward.cli.output import json_option, show
+from doorward.daemon import console_address
+from doorward.daemon.control.client import ControlClient
 from doorward.errors import InputError
-from doorward.home import Home
-from doorward.web import certificate, network, password
+from doorward.store import password
+from doorward.store.home import Home
+from doorward.web import certificate
 
 CERTIFICATE, KEY = "console-certificate.pem", "console-key.pem"
 
@@ -21,7 +23,9 @@ def command(context: click.Context, as_json: bool) -> None:
     """Show where the web console is. The daemon serves it, once it has a password."""
     if context.invoked_subcommand is None:
         home = Home()
-        _report(home, as_json, Client(home).look().status["console_url"] if home.daemon_running() else None)
+        _report(
+            home, as_json, ControlClient(home).look().status["console_url"] if home.daemon_running() else None
+        )
 
 
 @command.command("password")
@@ -44,12 +48,12 @@ def set_password(as_json: bool) -> None:
 @json_option
 def tls(host: str, names: tuple[str, ...], as_json: bool) -> None:
     """Make a new certificate, and listen on the network."""
-    if not (ip := network.address(host)):
+    if not (ip := console_address.address(host)):
         raise InputError(f"--host takes an address of this machine, or 0.0.0.0 for all, not {host!r}")
     home = Home()
     extra = list(dict.fromkeys(name.lower() for name in (*home.settings().console.names, *names)))
     addresses = certificate.own_addresses() if ip.is_unspecified else [host]
-    public, private = certificate.make([*network.own_names(), "localhost", *addresses, *extra])
+    public, private = certificate.make([*console_address.own_names(), "localhost", *addresses, *extra])
     home.write_private(KEY, private)
     home.write_private(CERTIFICATE, public)
     home.change_settings("console", host=host, names=extra, certificate=CERTIFICATE, key=KEY)
@@ -59,7 +63,7 @@ def tls(host: str, names: tuple[str, ...], as_json: bool) -> None:
 
 
 def _apply(home: Home, as_json: bool, done: str) -> None:
-    _report(home, as_json, Client(home).restart_console() if home.daemon_running() else None, done)
+    _report(home, as_json, ControlClient(home).restart_console() if home.daemon_running() else None, done)
 
 
 def _report(home: Home, as_json: bool, url: str | None, *lines: str) -> None:
@@ -67,13 +71,13 @@ def _report(home: Home, as_json: bool, url: str | None, *lines: str) -> None:
     with home.store() as store:
         has_password = password.stored(store) is not None
     result: dict[str, Any] = {
-        "url": url or network.url(settings, settings.port),
+        "url": url or console_address.url(settings, settings.port),
         "listening": url is not None,
         "password_set": has_password,
         "certificate": None,
     }
     if settings.certificate:
-        network.check(home, settings)
+        console_address.check(home, settings)
         result["certificate"] = facts = certificate.describe((home.path / settings.certificate).read_bytes())
         lines += (f"Certificate: SHA-256 {facts['sha256']}, valid until {facts['expires']}",)
     if url:

@@ -8,15 +8,15 @@ from dataclasses import replace
 
 import click
 
-from doorward.cli import json_option, show
+from doorward.cli.output import json_option, show
 from doorward.cli.run import describe
-from doorward.daemon import Daemon
+from doorward.daemon.core import Daemon
 from doorward.door.events import Event
 from doorward.errors import CheckFailed
-from doorward.home import Home
-from doorward.staging import cast
-from doorward.staging.actor import Actor
-from doorward.staging.stage import Outcome, Stage
+from doorward.store.home import Home
+from doorward.tools.staging import cast
+from doorward.tools.staging.actor import Actor
+from doorward.tools.staging.stage import Outcome, Stage
 
 RESIDENT = "Resident"
 STAGED = """\
@@ -91,7 +91,7 @@ def _once(home: Home, as_json: bool) -> None:
 
 
 def _with_console(home: Home, port: int, as_json: bool) -> None:
-    from doorward.control.services import services
+    from doorward.daemon.services import services
     from doorward.web.demo import prepare
 
     url, password = prepare(home, port)

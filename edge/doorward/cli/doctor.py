@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.doctor import examine
-from doorward.home import Home
+from doorward.cli.output import json_option, show
+from doorward.store.home import Home
+from doorward.tools.doctor import examine
 
 
 @click.command()

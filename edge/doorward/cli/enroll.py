@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.cli.several import SeveralAfterOneFlag
+from doorward.cli.file_lists import SeveralAfterOneFlag
+from doorward.cli.output import json_option, show
 from doorward.errors import InputError, LookAlike, NameTaken, UnlikeEnrolled
 
 WAYS_OUT = {
@@ -69,8 +69,8 @@ def command(
     doorward enroll Ada --video hello.mov
     doorward enroll Ada
     """
-    from doorward.door.schedule import parse_moment
-    from doorward.home import Home
+    from doorward.access.schedule import parse_moment
+    from doorward.store.home import Home
 
     home = Home()
     terms: dict[str, Any] = {
@@ -82,16 +82,18 @@ def command(
     if expires is not None:
         terms["expires"] = parse_moment(expires, home.settings().clock.zone)
     if faces or voices or videos:
-        from doorward import enrolment
+        from doorward.enrolment import enrolling
 
         if camera or microphone:
             raise click.UsageError("--camera and --microphone are for guided enrolment, without files")
         agreed = "Confirmed by whoever enrolled the files" if consent else ""
-        result = asdict(enrolment.enrol(home, name, faces, voices, videos, consent=agreed, **terms))
+        result = asdict(enrolling.enrol(home, name, faces, voices, videos, consent=agreed, **terms))
     else:
-        from doorward.guide import terminal
+        from doorward.cli import terminal_guide
 
-        result = terminal.enrol(home, name, consent=consent, camera=camera, microphone=microphone, **terms)
+        result = terminal_guide.enrol(
+            home, name, consent=consent, camera=camera, microphone=microphone, **terms
+        )
     views = f"{result['faces']} view{'' if result['faces'] == 1 else 's'} of the face"
     done = f"{'Added to' if add else 'Enrolled'} {result['name']}: {views}, "
     done += f"{result['speech_seconds']:.1f} s of speech."

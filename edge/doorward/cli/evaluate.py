@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from doorward.bundle import Bundle
-from doorward.cli import json_option, show
+from doorward.cli.output import json_option, show
 from doorward.errors import InputError
-from doorward.evaluation import embedding, results
-from doorward.evaluation.trial_list import TrialList
-from doorward.tables import write_table
+from doorward.media.tables import write_table
+from doorward.models.bundle import Bundle
+from doorward.tools.evaluation import embedding, results
+from doorward.tools.evaluation.trial_list import TrialList
 
 LABELS = {
     "people": "Enrolled people",
@@ -62,7 +62,7 @@ def command(
             raise InputError(f"{output} is the trial list or one of its files. Write to another name")
 
     bundle = Bundle.open(folder)
-    found = results.score(bundle, listed, embedding.Embedder(bundle).embed(listed))
+    found = results.score(bundle, listed, embedding.TrialEmbedder(bundle).embed(listed))
     figures = found.summary()
     if scores:
         try:
@@ -72,7 +72,7 @@ def command(
             raise InputError(f"can't write {scores}: {error.strerror}") from error
     target = plot or (scores and scores.with_suffix(".det.png"))
     if target and (curves := found.curves()):
-        from doorward.evaluation.plots import save_curves
+        from doorward.tools.evaluation.plots import save_curves
 
         save_curves(curves, target)
         figures["plot"] = str(target)

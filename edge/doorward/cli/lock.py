@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import click
 
-from doorward import wiring
-from doorward.cli import json_option, show
+from doorward.cli.output import json_option, show
 from doorward.devices.pins import GpioPins
 from doorward.errors import CheckFailed, InputError
-from doorward.home import Home
+from doorward.store import wiring
+from doorward.store.home import Home
 
 
 @click.command("lock")

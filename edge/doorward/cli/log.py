@@ -8,12 +8,13 @@ from typing import TextIO
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.door.schedule import parse_moment
+from doorward.access.person import iso
+from doorward.access.schedule import parse_moment
+from doorward.cli.output import json_option, show
 from doorward.errors import InputError
-from doorward.home import Home
-from doorward.store import Event, durable, export
-from doorward.store.records import iso
+from doorward.store import durable, export
+from doorward.store.home import Home
+from doorward.store.log import LogEntry
 
 SHOWN = 50
 
@@ -86,7 +87,7 @@ def verify(as_json: bool) -> None:
     show(as_json, result, f"The log is intact: {count} events, the newest is number {ends.last}.")
 
 
-def _write_lines(file: TextIO, events: list[Event], zone: tzinfo | None) -> None:
+def _write_lines(file: TextIO, events: list[LogEntry], zone: tzinfo | None) -> None:
     for event in events:
         who = f"{event.person}: " if event.person else ""
         line = f"{event.id:>6}  {iso(event.time, zone)}  {event.kind:<10}  {who}{event.reason}"

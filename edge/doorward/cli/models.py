@@ -4,10 +4,11 @@ from pathlib import Path
 
 import click
 
-from doorward.bundle import Bundle
-from doorward.cli import comparison, json_option, show
-from doorward.home import Home
+from doorward.cli import comparison
+from doorward.cli.output import json_option, show
+from doorward.models.bundle import Bundle
 from doorward.store.bundles import key_of
+from doorward.store.home import Home
 
 
 @click.group(invoke_without_command=True)
@@ -28,7 +29,7 @@ def install(folder: Path | None, as_json: bool) -> None:
     Checks its hashes, self-tests it and embeds every resident again first. Shows how `doorward convert`
     found it against its base.
     """
-    from doorward import updates
+    from doorward.tools import updates
 
     home, bundle = Home(), Bundle.open(folder)
     with home.store() as store:
@@ -42,7 +43,7 @@ def install(folder: Path | None, as_json: bool) -> None:
 @json_option
 def rollback(as_json: bool) -> None:
     """Switch to the bundle that was active before."""
-    from doorward import updates
+    from doorward.tools import updates
 
     _report(as_json, embedded=updates.roll_back(Home(), _progress))
 
@@ -51,7 +52,7 @@ def rollback(as_json: bool) -> None:
 @json_option
 def mend(as_json: bool) -> None:
     """Make damaged templates again from the residents' stored samples."""
-    from doorward import updates
+    from doorward.tools import updates
 
     _report(as_json, embedded=updates.mend(Home(), _progress))
 
@@ -63,7 +64,7 @@ def run_self_test(as_json: bool) -> None:
 
     This never migrates the store, so the installer can try a release while an earlier one runs the door.
     """
-    from doorward.selftest import self_test
+    from doorward.tools.selftest import self_test
 
     with Home().store(trial=True) as store:
         slots = store.bundles.slots()

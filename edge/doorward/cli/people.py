@@ -5,12 +5,12 @@ from datetime import datetime
 
 import click
 
-from doorward.cli import json_option, show
-from doorward.clock import Clock
-from doorward.door.backoff import delay_seconds
-from doorward.door.schedule import parse_moment, refusal
-from doorward.home import Home
-from doorward.store import Person
+from doorward.access.person import Person
+from doorward.access.prompt_budget import delay_seconds
+from doorward.access.schedule import parse_moment, refusal
+from doorward.cli.output import json_option, show
+from doorward.store.clock import WallClock
+from doorward.store.home import Home
 from doorward.store.people import People
 
 name_argument = click.argument("name")
@@ -96,7 +96,7 @@ def _report(as_json: bool, action: Callable[[People], Person | list[Person]]) ->
     home = Home()
     with home.store() as store:
         result = action(store.people)
-        clock = Clock(store, home.settings().clock)
+        clock = WallClock(store, home.settings().clock)
         now = clock.now()
     people = result if isinstance(result, list) else [result]
     rows = [person.as_dict(clock.zone) | {"refusal": refusal(person, now)} for person in people]

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from doorward import wiring
-from doorward.cli import json_option, show
 from doorward.cli.backup import passphrase_from, passphrase_option
-from doorward.home import Home
+from doorward.cli.output import json_option, show
+from doorward.store import wiring
 from doorward.store.backup import restore
+from doorward.store.home import Home
 
 
 @click.command()

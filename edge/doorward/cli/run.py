@@ -9,13 +9,14 @@ from contextlib import contextmanager
 
 import click
 
-from doorward.cli import show
-from doorward.control.services import services
-from doorward.daemon import Daemon, systemd
+from doorward.cli.output import show
+from doorward.daemon import systemd
+from doorward.daemon.core import Daemon
+from doorward.daemon.services import services
+from doorward.devices.assembly import Devices
 from doorward.devices.playback import Playback
-from doorward.devices.rig import Devices
 from doorward.door.events import Event
-from doorward.home import Home
+from doorward.store.home import Home
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
 

@@ -1,6 +1,1 @@
-"""The running door."""
-
-from doorward.daemon.core import Daemon
-from doorward.daemon.status import Status
-
-__all__ = ["Daemon", "Status"]
+"""The running door: its threads, its control socket and its side services."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from doorward.devices.senses import Frame
+from doorward.media.captured import Frame
 
 
 @dataclass(frozen=True)

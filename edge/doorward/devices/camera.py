@@ -8,10 +8,11 @@ from contextlib import closing
 import cv2
 import numpy as np
 
-from doorward.arrays import Grey
-from doorward.devices.feed import Feed
-from doorward.devices.senses import Frame, Senses
+from doorward.devices.feed import SensorFeed
+from doorward.devices.sensor_buffer import SensorBuffer
 from doorward.errors import DeviceError
+from doorward.media.arrays import Grey
+from doorward.media.captured import Frame
 from doorward.settings import CameraSettings
 
 LONGEST = 1920
@@ -32,7 +33,7 @@ def prepare(image: cv2.typing.MatLike, settings: CameraSettings) -> Grey:
     return np.ascontiguousarray(np.rot90(image, -settings.rotate // 90), np.uint8)
 
 
-class Camera(Feed):
+class Camera(SensorFeed):
     """Reads every frame, so that none goes stale in a buffer, and passes on `fps` of them."""
 
     sensor = "camera"
@@ -45,16 +46,16 @@ class Camera(Feed):
     def images(self) -> Images:
         """Raises instead of waiting for ever."""
 
-    def capture(self, senses: Senses) -> None:
-        period, due = 1 / self.settings.fps, senses.clock()
+    def capture(self, sensors: SensorBuffer) -> None:
+        period, due = 1 / self.settings.fps, sensors.clock()
         with closing(self.images()) as images:
             for image in images:
                 if self.stopping.is_set():
                     return
-                now = senses.clock()
+                now = sensors.clock()
                 if now >= due - period / 2:
                     due = max(due + period, now)
-                    senses.put(Frame(prepare(image, self.settings), now))
+                    sensors.put(Frame(prepare(image, self.settings), now))
 
 
 class UsbCamera(Camera):

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from doorward.devices.senses import Senses
+from doorward.devices.sensor_buffer import SensorBuffer
 from doorward.errors import DeviceError, DoorwardError
 
 RETRY_SECONDS = 1.0
@@ -17,19 +17,19 @@ class LoginRefused(DeviceError):
     """A camera refused its password. It is asked again slowly, since cameras bar those who keep guessing."""
 
 
-class Feed(ABC):
+class SensorFeed(ABC):
     sensor: str
 
     def __init__(self) -> None:
         self.stopping = threading.Event()
 
     @abstractmethod
-    def capture(self, senses: Senses) -> None:
+    def capture(self, sensors: SensorBuffer) -> None:
         """Open the device and deliver until `stopping` is set. If this returns or raises, it is run again."""
 
     @contextmanager
-    def running(self, senses: Senses) -> Iterator[None]:
-        thread = threading.Thread(target=self._run, args=(senses,), name=self.sensor, daemon=True)
+    def running(self, sensors: SensorBuffer) -> Iterator[None]:
+        thread = threading.Thread(target=self._run, args=(sensors,), name=self.sensor, daemon=True)
         thread.start()
         try:
             yield
@@ -37,11 +37,11 @@ class Feed(ABC):
             self.stopping.set()
             thread.join(STOP_SECONDS)  # a read that hangs must not hold up the exit
 
-    def _run(self, senses: Senses) -> None:
+    def _run(self, sensors: SensorBuffer) -> None:
         while not self.stopping.is_set():
             try:
-                self.capture(senses)
+                self.capture(sensors)
             except Exception as error:  # drivers raise all sorts; each one means "lost, try again"
                 known = isinstance(error, DoorwardError)
-                senses.fail(self.sensor, str(error) if known else f"the {self.sensor} failed: {error}")
+                sensors.fail(self.sensor, str(error) if known else f"the {self.sensor} failed: {error}")
                 self.stopping.wait(LOGIN_RETRY_SECONDS if isinstance(error, LoginRefused) else RETRY_SECONDS)

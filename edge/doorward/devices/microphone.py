@@ -7,11 +7,13 @@ import threading
 import numpy as np
 import soxr
 
-from doorward.arrays import Floats
 from doorward.devices import portaudio
-from doorward.devices.feed import Feed
-from doorward.devices.senses import RATE, SILENT_SECONDS, Senses, Sound
+from doorward.devices.feed import SensorFeed
+from doorward.devices.sensor_buffer import SILENT_SECONDS, SensorBuffer
 from doorward.errors import DeviceError
+from doorward.media.arrays import Floats
+from doorward.media.captured import Sound
+from doorward.media.sound import RATE
 
 QUEUED_BLOCKS = 100
 LATE_SECONDS = 1.0
@@ -20,7 +22,7 @@ MUTED_SECONDS = 5.0
 MUTED = "the microphone is muted: it delivers only zeros. Check its mute switch, and its gain in alsamixer"
 
 
-class Timeline:
+class SampleClock:
     """Times blocks by counting samples: a block that is delivered late was not captured late."""
 
     def __init__(self) -> None:
@@ -47,7 +49,7 @@ class MuteDetector:
         return self._flat_seconds >= MUTED_SECONDS
 
 
-class Microphone(Feed):
+class Microphone(SensorFeed):
     sensor = "microphone"
 
     def __init__(self, name: str) -> None:
@@ -60,14 +62,14 @@ class Microphone(Feed):
         """Close the stream for a moment, which lets PortAudio list the devices afresh."""
         self._reopen.set()
 
-    def capture(self, senses: Senses) -> None:
+    def capture(self, sensors: SensorBuffer) -> None:
         blocks: queue.Queue[tuple[bytes, float, bool]] = queue.Queue(QUEUED_BLOCKS)
         dropped = False
 
         def enqueue(data: bytes, _frames: int, _times: object, overflow: int) -> tuple[None, int]:
             nonlocal dropped
             try:
-                blocks.put_nowait((data, senses.clock(), dropped or bool(overflow)))
+                blocks.put_nowait((data, sensors.clock(), dropped or bool(overflow)))
                 dropped = False
             except queue.Full:
                 dropped = True
@@ -77,7 +79,7 @@ class Microphone(Feed):
         with portaudio.stream(self._name, "input", stream_callback=enqueue) as (stream, rate, channels):
             # The higher qualities hold back tens of milliseconds, which the visitor would wait for.
             resampler = soxr.ResampleStream(rate, RATE, 1, quality="MQ")
-            timeline, latency = Timeline(), stream.get_input_latency()
+            timeline, latency = SampleClock(), stream.get_input_latency()
             power, gap = np.zeros(channels), False
             while not (self.stopping.is_set() or self._reopen.is_set()):
                 try:
@@ -86,7 +88,7 @@ class Microphone(Feed):
                     raise DeviceError(f"the microphone {self._name!r} stopped sending sound") from None
                 block = np.frombuffer(data, np.int16).reshape(-1, channels) * np.float32(2**-15)
                 # Only a warning: a noise gate gives zeros too, until someone speaks.
-                senses.warn(self.sensor, MUTED if self._mute.muted(block, len(block) / rate) else None)
+                sensors.warn(self.sensor, MUTED if self._mute.muted(block, len(block) / rate) else None)
                 # Many sound cards wire up one channel of two. The first is kept unless it is far quieter.
                 power += 0.02 * (block.var(axis=0) - power)
                 samples = block[:, -1 if power[-1] > 10 * power[0] else 0]
@@ -94,5 +96,5 @@ class Microphone(Feed):
                 gap |= missing
                 end = start + len(block) / rate
                 if len(samples := resampler.resample_chunk(np.ascontiguousarray(samples))):
-                    senses.put(sound=Sound(samples, end - (len(samples) + resampler.delay()) / RATE, gap))
+                    sensors.put(sound=Sound(samples, end - (len(samples) + resampler.delay()) / RATE, gap))
                     gap = False

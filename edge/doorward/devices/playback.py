@@ -8,12 +8,15 @@ from pathlib import Path
 
 import numpy as np
 
-from doorward import media, video
-from doorward.arrays import Grey
 from doorward.devices.camera import prepare
-from doorward.devices.feed import Feed
-from doorward.devices.senses import RATE, Frame, Senses, Sound
-from doorward.files import IMAGE_ENDINGS
+from doorward.devices.feed import SensorFeed
+from doorward.devices.sensor_buffer import SensorBuffer
+from doorward.media import video
+from doorward.media.arrays import Grey
+from doorward.media.captured import Frame, Sound
+from doorward.media.files import IMAGE_ENDINGS
+from doorward.media.photo import read_image
+from doorward.media.sound import RATE, read_sound
 from doorward.settings import CameraSettings
 
 BLOCK = RATE // 50
@@ -21,7 +24,7 @@ TAIL_SECONDS = 2.5
 """After its end a file gives its last frame, or silence. This is long enough for the last decision."""
 
 
-class Playback(Feed):
+class Playback(SensorFeed):
     """A file that can't be read is refused on construction."""
 
     def __init__(self) -> None:
@@ -29,22 +32,22 @@ class Playback(Feed):
         self.ended = threading.Event()
 
     @abstractmethod
-    def play(self, senses: Senses, start: float) -> None: ...
+    def play(self, sensors: SensorBuffer, start: float) -> None: ...
 
-    def capture(self, senses: Senses) -> None:
+    def capture(self, sensors: SensorBuffer) -> None:
         if self.ended.is_set():  # it broke off midway, and the fault has been reported
             self.stopping.wait()
             return
         try:
-            self.play(senses, senses.clock())
+            self.play(sensors, sensors.clock())
         finally:
             self.ended.set()
 
-    def reach(self, senses: Senses, moment: float, end: float) -> bool:
+    def reach(self, sensors: SensorBuffer, moment: float, end: float) -> bool:
         """Wait for `moment`. False if stopped."""
         if moment > end + TAIL_SECONDS:
             self.ended.set()
-        return not self.stopping.wait(max(0, moment - senses.clock()))
+        return not self.stopping.wait(max(0, moment - sensors.clock()))
 
 
 class FileCamera(Playback):
@@ -55,21 +58,21 @@ class FileCamera(Playback):
         self._settings, path = settings, Path(settings.source)
         self._frames: Iterator[tuple[float, Grey]]
         if path.suffix.lower() in IMAGE_ENDINGS:
-            self._frames = iter([(0.0, media.read_image(path))])
+            self._frames = iter([(0.0, read_image(path))])
         else:
             frames = video.read_frames(path, settings.fps)
             self._frames = itertools.chain([next(frames)], frames)
 
-    def play(self, senses: Senses, start: float) -> None:
+    def play(self, sensors: SensorBuffer, start: float) -> None:
         for time, image in self._frames:
             grey, end = prepare(image, self._settings), start + time
-            if not self.reach(senses, end, end):
+            if not self.reach(sensors, end, end):
                 return
-            senses.put(Frame(grey, end))
+            sensors.put(Frame(grey, end))
         for moment in itertools.count(end + 1 / self._settings.fps, 1 / self._settings.fps):
-            if not self.reach(senses, moment, end):
+            if not self.reach(sensors, moment, end):
                 return
-            senses.put(Frame(grey, moment))
+            sensors.put(Frame(grey, moment))
 
 
 class FileMicrophone(Playback):
@@ -77,12 +80,12 @@ class FileMicrophone(Playback):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self._samples = media.read_sound(path)
+        self._samples = read_sound(path)
 
-    def play(self, senses: Senses, start: float) -> None:
+    def play(self, sensors: SensorBuffer, start: float) -> None:
         for first in itertools.count(0, BLOCK):
             block = self._samples[first : first + BLOCK]
             sound = Sound(np.pad(block, (0, BLOCK - len(block))), start + first / RATE)
-            if not self.reach(senses, sound.end, start + len(self._samples) / RATE):
+            if not self.reach(sensors, sound.end, start + len(self._samples) / RATE):
                 return
-            senses.put(sound=sound)
+            sensors.put(sound=sound)

@@ -12,10 +12,11 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from doorward.arrays import Floats
 from doorward.devices import portaudio
 from doorward.devices.feed import STOP_SECONDS
-from doorward.devices.senses import RATE, Clock
+from doorward.devices.sensor_buffer import Clock
+from doorward.media.arrays import Floats
+from doorward.media.sound import RATE
 
 CLIPS = Path(__file__).parent / "voice"
 GAP_SECONDS = 0.08

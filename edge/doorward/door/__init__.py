@@ -1,1 +1,1 @@
-"""The state machines and the access policy. Pure: time and hardware are passed in."""
+"""The visit and the lock, as state machines. Pure: time and hardware are passed in."""

@@ -6,15 +6,16 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from doorward.arrays import Floats, Grey
-from doorward.devices.senses import RATE, Sound
+from doorward.media.arrays import Floats, Grey
+from doorward.media.captured import Sound
+from doorward.media.sound import RATE
 from doorward.speech import prompts
+from doorward.speech.listener import Listener
+from doorward.speech.utterance import Utterance
 
 if TYPE_CHECKING:
-    from doorward.speech.listener import Listener
-    from doorward.speech.utterance import Utterance
     from doorward.vision.face import Face
-    from doorward.vision.liveness import Liveness, Verdict
+    from doorward.vision.liveness import Liveness, LivenessVerdict
 
 MARGIN_SECONDS = 0.3
 """Frames this near to the speech count as seen with it."""
@@ -26,7 +27,7 @@ PICTURE_SECONDS = 2.0
 class Reply:
     utterance: Utterance
     right_digits: bool
-    verdict: Verdict
+    verdict: LivenessVerdict
     faces: list[Floats]
     """The face as it was while the speech was heard, not as it was when it earned the prompt."""
     advice: str | None
@@ -46,7 +47,7 @@ class Challenge:
         self._deadline = math.inf
         self._origin: float | None = None  # the time of the first sample fed
         self._heard: tuple[float, Utterance] | None = None  # that origin, and the finished reply
-        self._verdict: Verdict | None = None  # good until the next frame
+        self._verdict: LivenessVerdict | None = None  # good until the next frame
         self._liveness.reset()
         self._listen_afresh()
 

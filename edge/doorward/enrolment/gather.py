@@ -7,12 +7,14 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from doorward import files, media, sampling, video
-from doorward.arrays import Floats
 from doorward.enrolment import sharpness
 from doorward.errors import InputError
-from doorward.files import Source
-from doorward.sampling import Embedder, Given, Look
+from doorward.identity import sampling
+from doorward.identity.sampling import Embedder, FaceSample, MediaInput
+from doorward.media import files, video
+from doorward.media.arrays import Floats
+from doorward.media.files import Source
+from doorward.media.sound import RATE
 from doorward.speech.utterance import CLIPPED, Utterance
 
 VIDEO_LOOKS_PER_SECOND = 2
@@ -58,19 +60,19 @@ class Thinned(Generic[T]):
             self.items, self._stride = self.items[::2], 2 * self._stride
 
 
-class Gathered:
+class UsableSamples:
     """Raises for the first file that can't be used. What is merely poor is left out, and named in `notes`."""
 
     def __init__(
         self,
         embedder: Embedder,
-        faces: Given | Sequence[Given],
-        voices: Given | Sequence[Given],
+        faces: MediaInput | Sequence[MediaInput],
+        voices: MediaInput | Sequence[MediaInput],
         videos: Source | Sequence[Source],
     ) -> None:
         self.notes: list[str] = []
         self._embedder = embedder
-        self._looks, self._clips = Thinned[Look](MOST_LOOKS), Thinned[Clip](MOST_CLIPS)
+        self._looks, self._clips = Thinned[FaceSample](MOST_LOOKS), Thinned[Clip](MOST_CLIPS)
         self._short: list[tuple[str, Utterance]] = []
         photos = sampling.labelled(faces, "photo", files.IMAGE_ENDINGS)
         recordings = sampling.labelled(voices, "recording", files.SOUND_ENDINGS)
@@ -89,7 +91,7 @@ class Gathered:
         self._join_short()
         self.looks, self.clips = self._looks.items, self._clips.items
 
-    def _photo(self, label: str, given: Given) -> None:
+    def _photo(self, label: str, given: MediaInput) -> None:
         grey = sampling.pixels(label, given)
         faces = sampling.subjects(self._embedder.finder.find(grey))
         if not faces:
@@ -111,32 +113,30 @@ class Gathered:
             raise sampling.no_face(str(source))
         self._keep(looks, str(source))
 
-    def _keep(self, looks: list[Look], label: str) -> None:
+    def _keep(self, looks: list[FaceSample], label: str) -> None:
         good = [look for look in looks if look.advice is None and sharpness.is_sharp(look.portrait)]
         for look in spread(good, LOOKS_PER_VIDEO):
             self._looks.offer(look)
         if not good:
             self.notes.append(f"{label} is too poor to use ({looks[0].advice or sharpness.BLURRED})")
 
-    def _recording(self, label: str, given: Given) -> None:
+    def _recording(self, label: str, given: MediaInput) -> None:
         hear = self._embedder.listener.hear
         samples, start = sampling.sound(label, given), 0.0
-        if len(samples) <= TRIMMED_SECONDS * media.RATE:
+        if len(samples) <= TRIMMED_SECONDS * RATE:
             whole = hear(samples)
             if whole.embedding is None:
                 raise sampling.no_speech(label)
-            if len(whole.samples) <= CLIP_SECONDS * media.RATE:
+            if len(whole.samples) <= CLIP_SECONDS * RATE:
                 self._add(label, whole)
                 return
             samples, start = whole.samples, whole.start
         # In parts, so that a change of speaker shows and long pauses aren't stored.
         spoken = False
-        for number, part in enumerate(
-            np.array_split(samples, math.ceil(len(samples) / media.RATE / CLIP_SECONDS))
-        ):
+        for number, part in enumerate(np.array_split(samples, math.ceil(len(samples) / RATE / CLIP_SECONDS))):
             heard = hear(part)
             spoken |= heard.embedding is not None
-            self._add(f"{label} from {start + number * len(part) / media.RATE:.0f} s", heard)
+            self._add(f"{label} from {start + number * len(part) / RATE:.0f} s", heard)
         if not spoken:
             raise sampling.no_speech(label)
 

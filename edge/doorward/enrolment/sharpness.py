@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from doorward.arrays import Floats, Grey
+from doorward.media.arrays import Floats, Grey
 from doorward.vision import align, quality
 from doorward.vision.face import Face
 

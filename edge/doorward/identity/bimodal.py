@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorward.arrays import Floats, unit
-from doorward.bundle import Bundle
 from doorward.errors import BundleError
 from doorward.identity.calibration import Calibration, threshold
 from doorward.identity.gallery import Template, pool
+from doorward.media.arrays import Floats, unit
+from doorward.models.bundle import Bundle
 
 PAIRS = 10
 SLOPE = 0.3
@@ -17,7 +17,7 @@ SLOPE = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Head:
+class FusionHead:
     """BNet's last layers. Each of its three fusions is linear, and is folded into `kernel`."""
 
     kernel: Floats
@@ -36,7 +36,7 @@ class Head:
         return pool(self(faces[turn * len(faces) // PAIRS], voices[turn * len(voices) // PAIRS]))
 
 
-class Bimodal:
+class BimodalScorer:
     """The matcher's `JointScore`. Safe to share between threads."""
 
     def __init__(self, bundle: Bundle, templates: Sequence[Template]) -> None:
@@ -45,7 +45,7 @@ class Bimodal:
         inputs = sum(bundle.spec(kind)["output"][-1] for kind in ("face", "voice"))
         if lines.ndim != 2 or len(lines) != 3 or kernel.shape != (inputs, lines.shape[1]):
             raise BundleError("the bundle's bimodal layer does not fit its face and voice models")
-        self._head = Head(kernel, lines)
+        self._head = FusionHead(kernel, lines)
         enrolled = [self._head.template(*np.atleast_2d(each.faces, each.voices)) for each in templates]
         self._enrolled = np.reshape(enrolled, (len(templates), kernel.shape[1]))
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats
 from doorward.errors import BundleError, InputError
 from doorward.identity.cohort import UNBOUNDED
+from doorward.media.arrays import Floats
 
 STEPS_PER_DECADE = 8
 """Entry k of a tail is the ratio that `floor_rate / 10 ** (k / STEPS_PER_DECADE)` of impostors exceed."""
@@ -20,7 +20,7 @@ of the resident's sex is nearer in both), half for people unlike the validation 
 
 
 @dataclass(frozen=True)
-class Scale:
+class ScoreScale:
     """A score's natural log-likelihood ratio is `slope * score + offset`. It must exceed `floor`."""
 
     seconds: float
@@ -33,7 +33,7 @@ class Scale:
 class Calibration:
     """One score's calibration, as `doorward convert` fits it on validation people."""
 
-    scales: Sequence[Scale]
+    scales: Sequence[ScoreScale]
     """By rising length of speech. A face has one."""
     floor_rate: float
     """The share of impostors that pass the floor."""
@@ -48,7 +48,7 @@ class Calibration:
         """From a model's entry in a manifest."""
         try:
             fields = spec["calibration"]
-            calibration = cls(**{**fields, "scales": [Scale(**scale) for scale in fields["scales"]]})
+            calibration = cls(**{**fields, "scales": [ScoreScale(**scale) for scale in fields["scales"]]})
             numbers = [*calibration.tail, *(n for scale in calibration.scales for n in vars(scale).values())]
             sound = (
                 calibration.scales
@@ -66,7 +66,7 @@ class Calibration:
             raise BundleError("the bundle's score calibration holds impossible values")
         return calibration
 
-    def at(self, seconds: float = 0.0) -> Scale:
+    def at(self, seconds: float = 0.0) -> ScoreScale:
         """The scale for so much speech: interpolated, and constant beyond the lengths that were fitted."""
         low = high = self.scales[0]
         for high in self.scales:
@@ -76,7 +76,7 @@ class Calibration:
         if low is high:
             return low
         share = (seconds - low.seconds) / (high.seconds - low.seconds)
-        return Scale(
+        return ScoreScale(
             *(a + share * (b - a) for a, b in zip(vars(low).values(), vars(high).values(), strict=True))
         )
 

@@ -8,20 +8,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 
 UNBOUNDED = (-1.0, 0.01)
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class SNormVectors:
     """Unit vectors (n, d), each with the line that turns a cosine into its half of the score."""
 
     vectors: Floats
     gain: Floats
     shift: Floats
 
-    def scores(self, enrolled: "Placed") -> Floats:
+    def scores(self, enrolled: "SNormVectors") -> Floats:
         """A row for each of these vectors, a column for each of `enrolled`."""
         cosines = self.vectors @ enrolled.vectors.T
         return cosines * (self.gain[:, None] + enrolled.gain) - (self.shift[:, None] + enrolled.shift)
@@ -42,10 +42,12 @@ class Cohort:
         return mean, np.sqrt(np.square(nearest - mean[:, None]).sum(axis=1) / self.top)
 
 
-def place(vectors: Floats, cohort: Cohort | None) -> Placed:
+def snorm_vectors(vectors: Floats, cohort: Cohort | None) -> SNormVectors:
     """Without a cohort, scores are plain cosines."""
     if cohort is None:
-        return Placed(vectors, np.full(len(vectors), 0.5, np.float32), np.zeros(len(vectors), np.float32))
+        return SNormVectors(
+            vectors, np.full(len(vectors), 0.5, np.float32), np.zeros(len(vectors), np.float32)
+        )
     mean, spread = cohort.nearest(vectors @ cohort.vectors.T)
     gain = 0.5 / np.maximum(spread, cohort.least[1])
-    return Placed(vectors, gain, np.maximum(mean, cohort.least[0]) * gain)
+    return SNormVectors(vectors, gain, np.maximum(mean, cohort.least[0]) * gain)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doorward.arrays import Floats, unit
+from doorward.media.arrays import Floats, unit
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ from typing import Protocol
 
 import numpy as np
 
-from doorward.arrays import Floats
-from doorward.bundle import Bundle
 from doorward.identity.calibration import rate_per_comparison, threshold
 from doorward.identity.gallery import Template
-from doorward.identity.trait import Trait
+from doorward.identity.trait import TraitScorer
+from doorward.media.arrays import Floats
+from doorward.models.bundle import Bundle
 
 LEAST_SPEECH_SECONDS = 0.5
 ANOTHER_VOICE = -6.0
@@ -77,8 +77,8 @@ class Matcher:
         gallery_false_accept_rate: float = 1e-3,
     ) -> None:
         self.names = [template.name for template in templates]
-        self.face = Trait(bundle, "face", [template.faces for template in templates])
-        self.voice = Trait(bundle, "voice", [template.voices for template in templates])
+        self.face = TraitScorer(bundle, "face", [template.faces for template in templates])
+        self.voice = TraitScorer(bundle, "voice", [template.voices for template in templates])
         self.rate = rate_per_comparison(len(templates), false_accept_rate, gallery_false_accept_rate)
         self._joint: JointScore | None = None
         if "bimodal" in bundle.manifest["models"]:

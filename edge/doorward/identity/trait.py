@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from doorward.arrays import Floats, unit
-from doorward.bundle import Bundle
 from doorward.errors import BundleError
 from doorward.identity.calibration import Calibration
-from doorward.identity.cohort import Cohort, Placed, place
+from doorward.identity.cohort import Cohort, SNormVectors, snorm_vectors
 from doorward.identity.gallery import pool
+from doorward.media.arrays import Floats, unit
+from doorward.models.bundle import Bundle
 
 
-class Trait:
+class TraitScorer:
     """Scores probes against enrolled people by `kind`, "face" or "voice". Safe to share between threads."""
 
     def __init__(self, bundle: Bundle, kind: str, enrolments: Sequence[Floats] = ()) -> None:
@@ -36,11 +36,11 @@ class Trait:
     def floor(self, seconds: float = 0.0) -> float:
         return self.calibration.at(seconds).floor
 
-    def _ratios(self, probes: Placed, enrolled: Placed, seconds: float) -> Floats:
+    def _ratios(self, probes: SNormVectors, enrolled: SNormVectors, seconds: float) -> Floats:
         scale = self.calibration.at(seconds)
         return probes.scores(enrolled) * scale.slope + scale.offset
 
-    def _place(self, samples: Sequence[Floats]) -> Placed:
+    def _place(self, samples: Sequence[Floats]) -> SNormVectors:
         vectors = np.empty((len(samples), self._size), np.float32)
         for row, sample in enumerate(samples):
             vector = pool(sample)
@@ -50,4 +50,4 @@ class Trait:
                     f"whose vectors have {self._size}"
                 )
             vectors[row] = vector
-        return place(vectors, self._cohort)
+        return snorm_vectors(vectors, self._cohort)

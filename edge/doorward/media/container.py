@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from doorward.errors import InputError
-from doorward.files import Source, opened
+from doorward.media.files import Source, opened
 
 STREAMS = ("mpeg", "mpegts", "flv", "live_flv", "dhav", "mpegvideo", "h264", "hevc")
 """Formats that a recorder starts and stops at any byte, and writes with whatever the network lost."""

@@ -8,9 +8,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from doorward.arrays import Grey
 from doorward.errors import InputError
-from doorward.files import Source, opened
+from doorward.media.arrays import Grey
+from doorward.media.files import Source, opened
 
 MAX_BYTES = 120_000_000
 MAX_PIXELS = 210_000_000

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats
 from doorward.errors import InputError
-from doorward.files import Source
+from doorward.media.arrays import Floats
 from doorward.media.container import check_duration, container, decoded, sound_track, start_time
+from doorward.media.files import Source
 
 RATE = 16_000
 MAX_SECONDS = 600

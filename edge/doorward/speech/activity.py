@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.digits import ACTIVITY, BLANK, WORD_CLASSES
 
 REACH = 2

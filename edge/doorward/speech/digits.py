@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 
 # The columns of the digit network: a CTC head for words, one for phonemes, and the odds of speech.
 BLANK, ZERO, OH, OTHER = 0, 1, 11, 12
@@ -16,7 +16,7 @@ BLANK_COST, OTHER_COST = 2, 3
 """In log odds. CTC leans to blanks, which would hide an extra digit, and takes accents for other words."""
 
 
-def regret(logits: Floats, labels: Sequence[int]) -> float:
+def excess_path_cost(logits: Floats, labels: Sequence[int]) -> float:
     """The log odds of the best CTC path of all against the best that spells `labels`: 0 if they are one."""
     costs = logits.max(axis=1, keepdims=True) - logits
     # A run of certain blanks acts as one.
@@ -41,9 +41,9 @@ def _words(rows: Floats) -> Floats:
     return words
 
 
-def doubt(rows: Floats, digits: str) -> float:
+def prompt_cost(rows: Floats, digits: str) -> float:
     """0 if the sound is most likely these digits and no other word. "Oh" is a zero."""
-    return regret(_words(rows), [ZERO + int(digit) for digit in digits])
+    return excess_path_cost(_words(rows), [ZERO + int(digit) for digit in digits])
 
 
 def count_digits(rows: Floats) -> int:

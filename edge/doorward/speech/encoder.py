@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats, Run, unit
 from doorward.errors import BundleError
+from doorward.media.arrays import Floats, NetworkFunction, unit
 from doorward.speech import fbank
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import log_energy
@@ -34,7 +34,7 @@ def waveform_windows(samples: Floats, size: int) -> Floats:
 class VoiceEncoder:
     """Takes frames of speech: band power for a `sinc_energy` network, and 160 samples for the others."""
 
-    def __init__(self, run: Run, spec: dict[str, Any]) -> None:
+    def __init__(self, run: NetworkFunction, spec: dict[str, Any]) -> None:
         self._run, self.size, self._samples = run, window_frames(spec), spec.get("samples")
         self._fbank = fbank.FilterBank(spec) if spec["kind"] == "fbank" else None
         self._channels_first = spec.get("channels_first", False)

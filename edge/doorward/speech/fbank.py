@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from doorward.arrays import Floats
 from doorward.errors import BundleError
+from doorward.media.arrays import Floats
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import RATE
 

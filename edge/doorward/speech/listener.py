@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats
-from doorward.bundle import Bundle
+from doorward.media.arrays import Floats
+from doorward.models.bundle import Bundle
 from doorward.speech import digits, prompts
 from doorward.speech.activity import REACH, speech_steps
 from doorward.speech.encoder import VoiceEncoder
-from doorward.speech.scanner import STEP, Scanner
+from doorward.speech.scanner import STEP, DigitScanner
 from doorward.speech.silence import HOP, widen
 from doorward.speech.sinc import FRAME_SECONDS, RATE, FrontEnd
-from doorward.speech.tape import Tape
+from doorward.speech.stream_buffer import StreamBuffer
 from doorward.speech.utterance import Utterance
 
 STEP_SECONDS = STEP * FRAME_SECONDS
@@ -25,13 +25,16 @@ KEPT_STEPS = 75
 
 
 class Listener:
-    """One a thread. `speaking` and `ended` lag the sound by at most `SCAN_SECONDS`."""
+    """Not thread-safe: make one for each thread.
+
+    `speaking` and `ended` lag the sound by at most `SCAN_SECONDS`.
+    """
 
     def __init__(self, bundle: Bundle) -> None:
         voice, self._digit_spec = bundle.spec("voice")["input"], bundle.spec("digits")
         self._encoder = VoiceEncoder(bundle.network("voice"), voice)
         self._digit_network = bundle.network("digits")
-        self._max_doubt = float(self._digit_spec["settings"]["max_doubt"])
+        self._max_prompt_cost = float(self._digit_spec["settings"]["max_doubt"])
         self._waveform = voice["kind"] != "sinc_energy"  # the other kinds start from samples
         banks = [bundle.array("digits_bank")]
         if not self._waveform and not np.array_equal(bundle.array("voice_bank"), banks[0]):
@@ -48,8 +51,8 @@ class Listener:
         for front in self._fronts:
             front.reset()
         self._encoder.reset()
-        self._scanner = Scanner(self._digit_network, self._digit_spec["input"]["frames"], digits.OUTPUTS)
-        self._samples, self._powers = Tape(), [Tape(front.bands) for front in self._fronts]
+        self._scanner = DigitScanner(self._digit_network, self._digit_spec["input"]["frames"], digits.OUTPUTS)
+        self._samples, self._powers = StreamBuffer(), [StreamBuffer(front.bands) for front in self._fronts]
         self._filtered = self._encoded = 0  # samples; steps
         self._due = SCAN_SECONDS * RATE
         self._speech: NDArray[np.intp] = np.zeros(0, np.intp)  # steps
@@ -83,7 +86,7 @@ class Listener:
             end=min(last * STEP_SECONDS, self._samples.end / RATE),
             samples=self._samples.read(first * STEP * HOP, last * STEP * HOP),
             rows=self._scanner.rows.read().copy(),
-            max_doubt=self._max_doubt,
+            max_prompt_cost=self._max_prompt_cost,
             cut_off=self._cut_off,
         )
 
@@ -122,7 +125,7 @@ class Listener:
                 # After a run, someone who is counting may well go on.
                 if (
                     not prompts.is_run(self._expected)
-                    and digits.doubt(rows, self._expected) <= self._max_doubt
+                    and digits.prompt_cost(rows, self._expected) <= self._max_prompt_cost
                 ):
                     wait = COMPLETE_WAIT
         self._cut_off = bool(now - self._speech[0] * STEP_SECONDS > MAX_SECONDS)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from doorward.arrays import Floats, Run
+from doorward.media.arrays import Floats, NetworkFunction
 from doorward.speech.sinc import log_energy
-from doorward.speech.tape import Tape
+from doorward.speech.stream_buffer import StreamBuffer
 
 STEP = 4
 """Frames to each row of the network's output."""
@@ -14,15 +14,15 @@ RUN_OUT = 16
 """Frames of silence that follow the newest sound, as they do in training."""
 
 
-class Scanner:
+class DigitScanner:
     """`rows` up to `settled` are final. The later ones lack context, and the next scan replaces them."""
 
-    def __init__(self, run: Run, frames: int, outputs: int) -> None:
+    def __init__(self, run: NetworkFunction, frames: int, outputs: int) -> None:
         self._run, self._frames = run, frames
-        self.rows = Tape(outputs)
+        self.rows = StreamBuffer(outputs)
         self.settled = self._scanned = 0
 
-    def scan(self, power: Tape) -> None:
+    def scan(self, power: StreamBuffer) -> None:
         steps, size = -(-power.end // STEP), self._frames // STEP
         last = max(0, steps + RUN_OUT // STEP - size)
         while self._scanned < power.end:
@@ -37,9 +37,9 @@ class Scanner:
                 self._scanned = power.end
 
 
-def scan(run: Run, power: Floats, frames: int, outputs: int) -> Floats:
+def scan(run: NetworkFunction, power: Floats, frames: int, outputs: int) -> Floats:
     """The rows for a whole recording."""
-    tape, scanner = Tape(power.shape[1]), Scanner(run, frames, outputs)
-    tape.write(power)
-    scanner.scan(tape)
+    buffer, scanner = StreamBuffer(power.shape[1]), DigitScanner(run, frames, outputs)
+    buffer.write(power)
+    scanner.scan(buffer)
     return scanner.rows.read()

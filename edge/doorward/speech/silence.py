@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 
 HOP = 160
 

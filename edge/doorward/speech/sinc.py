@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from doorward.arrays import Floats
 from doorward.errors import BundleError
+from doorward.media.arrays import Floats
 from doorward.speech.silence import HOP
 
 RATE = 16_000

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from doorward.arrays import Floats
-from doorward.speech.digits import count_digits, doubt
+from doorward.media.arrays import Floats
+from doorward.speech.digits import count_digits, prompt_cost
 from doorward.speech.silence import HOP
 
 NO_SPEECH = "no speech was heard"
@@ -28,17 +28,17 @@ class Utterance:
     samples: Floats = field(default_factory=lambda: np.zeros(0, np.float32), repr=False)
     rows: Floats | None = field(default=None, repr=False)
     """The digit network's output."""
-    max_doubt: float = 0.0
+    max_prompt_cost: float = 0.0
     cut_off: bool = False
 
-    def doubt(self, digits: str) -> float:
+    def prompt_cost(self, digits: str) -> float:
         """The log odds against the speech being just these digits, in this order."""
         if self.rows is None or self.cut_off or not (digits.isascii() and digits.isdigit()):
             return float("inf")
-        return doubt(self.rows, digits)
+        return prompt_cost(self.rows, digits)
 
     def says(self, digits: str) -> bool:
-        return self.doubt(digits) <= self.max_doubt
+        return self.prompt_cost(digits) <= self.max_prompt_cost
 
     @property
     def has_digits(self) -> bool:

@@ -17,13 +17,14 @@ from typing import Any, BinaryIO
 import msgspec
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
-from doorward import settings, wiring
+from doorward import settings
 from doorward.errors import CheckFailed, InputError, StoreError
-from doorward.home import Home, read_key, write_key
 from doorward.settings import LockSettings, Settings
-from doorward.store import Store, durable, migrations
+from doorward.store import durable, migrations, settings_file, wiring
 from doorward.store.cipher import KEY_BYTES, Cipher, Unreadable
+from doorward.store.core import Store
 from doorward.store.database import Database
+from doorward.store.home import Home, read_key, write_key
 
 MAGIC = b"doorward backup 1\n"
 SALT_BYTES = 16
@@ -172,7 +173,7 @@ def _header(home: Home, store: Store) -> _Header:
         for path in named
         if _inside(home, path) and path.is_file()
     }
-    database, text = store.database, settings.text_of(home.settings_path)
+    database, text = store.database, settings_file.text_of(home.settings_path)
     return _Header(database.format(), database.cipher.key, text, files, migrations.applied(database))
 
 

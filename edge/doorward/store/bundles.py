@@ -10,22 +10,22 @@ from typing import Any
 
 import msgspec
 
-from doorward import bundle as bundles
-from doorward.arrays import Floats, Grey
-from doorward.bundle import Bundle
 from doorward.errors import BundleError, CheckFailed
 from doorward.identity.gallery import Template
+from doorward.media.arrays import Floats, Grey
+from doorward.models import bundle as bundles
+from doorward.models.bundle import Bundle
 from doorward.store.biometrics import Biometrics
 from doorward.store.database import Database
 from doorward.store.log import Log
-from doorward.store.roster import Entry, Roster
+from doorward.store.roster import Roster, RosterEntry
 
 SLOTS = "bundle slots"
 
 Embed = Callable[[str, list[Grey], list[Floats]], Template]
 
 
-class Slot(msgspec.Struct, frozen=True):
+class BundleSlot(msgspec.Struct, frozen=True):
     """`key` covers the whole manifest; `id` only what templates depend on."""
 
     key: str
@@ -46,10 +46,10 @@ class Bundles:
         self._db, self._log = database, log
         self._roster, self._biometrics = Roster(database), Biometrics(database)
 
-    def slots(self) -> list[Slot]:
+    def slots(self) -> list[BundleSlot]:
         """The active bundle, if there is one yet, and then the one before it."""
         content = self._db.get(SLOTS)
-        return msgspec.msgpack.decode(content, type=list[Slot]) if content else []
+        return msgspec.msgpack.decode(content, type=list[BundleSlot]) if content else []
 
     def active(self) -> str | None:
         return next((slot.key for slot in self.slots()), None)
@@ -57,7 +57,7 @@ class Bundles:
     def active_id(self) -> str | None:
         return next((slot.id for slot in self.slots()), None)
 
-    def open(self, slot: Slot, threads: int = 1) -> Bundle:
+    def open(self, slot: BundleSlot, threads: int = 1) -> Bundle:
         sealed = self._db.value("SELECT record FROM bundles WHERE key = ?", slot.key)
         content = msgspec.msgpack.decode(self._db.cipher.unseal(sealed, f"bundle {slot.key}"), type=_Content)
         manifest: dict[str, Any] = json.loads(content.manifest)
@@ -109,7 +109,7 @@ class Bundles:
                     self._require_out(entry)
                     lost.add(entry.key)
 
-    def _require_out(self, entry: Entry) -> None:
+    def _require_out(self, entry: RosterEntry) -> None:
         """Someone whose samples are damaged is left behind only if they are out already."""
         if self._biometrics.template(entry, self.active_id() or ""):
             raise CheckFailed(
@@ -118,7 +118,7 @@ class Bundles:
             )
 
     def _activate(self, bundle: Bundle) -> None:
-        new = Slot(key_of(bundle), bundle.id)
+        new = BundleSlot(key_of(bundle), bundle.id)
         slots = [new, *(slot for slot in self.slots() if slot.key != new.key)][:2]
         content = msgspec.msgpack.encode(_Content(json.dumps(bundle.manifest), bundle.files))
         sealed = self._db.cipher.seal(content, f"bundle {new.key}")

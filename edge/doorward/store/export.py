@@ -6,18 +6,18 @@ from typing import TextIO
 
 import msgspec
 
-from doorward.store.log import Event
-from doorward.store.records import iso
-from doorward.tables import write_table
+from doorward.access.person import iso
+from doorward.media.tables import write_table
+from doorward.store.log import LogEntry
 
 
-def write_csv(file: TextIO, events: Iterable[Event], zone: tzinfo | None = None) -> None:
+def write_csv(file: TextIO, events: Iterable[LogEntry], zone: tzinfo | None = None) -> None:
     """One row an event. Its details are JSON, in the last column."""
     rows = ((e.id, iso(e.time, zone), e.kind, e.person or "", e.reason, _json(e.details)) for e in events)
-    write_table(file, Event.__struct_fields__, rows)
+    write_table(file, LogEntry.__struct_fields__, rows)
 
 
-def write_json(file: TextIO, events: Iterable[Event], zone: tzinfo | None = None) -> None:
+def write_json(file: TextIO, events: Iterable[LogEntry], zone: tzinfo | None = None) -> None:
     file.write(_json([event.as_dict(zone) for event in events]) + "\n")
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from doorward.arrays import Floats, Grey
 from doorward.identity.gallery import Template
+from doorward.media.arrays import Floats, Grey
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,17 @@ from typing import Any
 
 import msgspec
 
+from doorward.access.person import iso
 from doorward.errors import CheckFailed, InputError
 from doorward.store.cipher import TAG_BYTES, Unreadable
 from doorward.store.database import Database
-from doorward.store.records import iso
 from doorward.store.roster import Roster
 
 ENDS = "log ends"
 PAGE = 2000
 
 
-class Event(msgspec.Struct, frozen=True):
+class LogEntry(msgspec.Struct, frozen=True):
     id: int
     time: float
     kind: str
@@ -29,7 +29,7 @@ class Event(msgspec.Struct, frozen=True):
         return msgspec.structs.asdict(self) | {"time": iso(self.time, zone)}
 
 
-class Ends(msgspec.Struct, frozen=True):
+class ChainEnds(msgspec.Struct, frozen=True):
     """The ids that the log should hold, and its newest event's tag. Sealed, so that cuts show."""
 
     first: int = 1
@@ -55,7 +55,7 @@ class Log:
 
     def append(
         self, kind: str, person: str | None = None, reason: str = "", details: Mapping[str, Any] | None = None
-    ) -> Event:
+    ) -> LogEntry:
         """The event is on disk when this returns."""
         db = self._db
         with db.writing():
@@ -68,8 +68,8 @@ class Log:
             db.run("INSERT INTO events VALUES (?, ?, ?, ?, ?)", *row, sealed)
             first = max(ends.first, row[0] - self._max_events + 1)
             db.run("DELETE FROM events WHERE id < ?", first)
-            db.put(ENDS, _encode(Ends(first, row[0], sealed[-TAG_BYTES:])))
-        return Event(*row[:3], entry.person.name if entry else None, reason, written.details)
+            db.put(ENDS, _encode(ChainEnds(first, row[0], sealed[-TAG_BYTES:])))
+        return LogEntry(*row[:3], entry.person.name if entry else None, reason, written.details)
 
     def query(
         self,
@@ -79,7 +79,7 @@ class Log:
         until: datetime | None = None,
         before: int | None = None,
         limit: int | None = 100,
-    ) -> list[Event]:
+    ) -> list[LogEntry]:
         """Newest first. `before` is an event's id, for paging; a `limit` of None returns all."""
         entry = self._roster.find(person) if person else None
         if person and not entry:
@@ -97,7 +97,7 @@ class Log:
     def kinds(self) -> list[str]:
         return [kind for (kind,) in self._db.run("SELECT DISTINCT kind FROM events ORDER BY kind")]
 
-    def verify(self) -> Ends:
+    def verify(self) -> ChainEnds:
         """Raises CheckFailed unless every event is there, in order and unaltered."""
         with self._db.reading():
             ends = self._ends()
@@ -116,12 +116,12 @@ class Log:
 
     def start(self) -> None:
         """Seal the ends of a new, empty log."""
-        self._db.put(ENDS, _encode(Ends()))
+        self._db.put(ENDS, _encode(ChainEnds()))
 
-    def _ends(self) -> Ends:
+    def _ends(self) -> ChainEnds:
         if (content := self._db.get(ENDS)) is None:
             raise Unreadable("the log was tampered with: the record of its ends is missing. Restore a backup")
-        return msgspec.msgpack.decode(content, type=Ends)
+        return msgspec.msgpack.decode(content, type=ChainEnds)
 
     def _rows(self, filters: dict[str, Any], before: int | None, limit: int | None) -> Iterator[Any]:
         """In pages, so that a long export never keeps the door from writing."""
@@ -147,10 +147,10 @@ class Log:
         except Unreadable:
             return None
 
-    def _event(self, row: Any, person: str | None) -> Event:
+    def _event(self, row: Any, person: str | None) -> LogEntry:
         if body := self._body(row):
-            return Event(row[0], row[1], row[2], person, body.reason, body.details)
-        return Event(row[0], 0.0, "damaged", None, "this event was altered on disk", {})
+            return LogEntry(row[0], row[1], row[2], person, body.reason, body.details)
+        return LogEntry(row[0], 0.0, "damaged", None, "this event was altered on disk", {})
 
 
 def _storable(value: Any) -> Any:

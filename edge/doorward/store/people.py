@@ -8,19 +8,20 @@ from typing import Any, Literal
 import numpy as np
 from msgspec.structs import replace
 
-from doorward import names
-from doorward.arrays import Floats, Grey
-from doorward.door.schedule import Schedule
+from doorward.access import names
+from doorward.access.person import Person, Rules, iso, showable
+from doorward.access.schedule import Schedule
 from doorward.errors import InputError, NameTaken, StoreError
 from doorward.identity.gallery import Template
+from doorward.media.arrays import Floats, Grey
 from doorward.store.biometrics import Biometrics
 from doorward.store.bundles import Bundles
 from doorward.store.cipher import new_key
 from doorward.store.database import Database
 from doorward.store.gallery import Damaged, Gallery
 from doorward.store.log import Log
-from doorward.store.records import Enrolment, Person, Rules, iso, showable
-from doorward.store.roster import Entry, Roster
+from doorward.store.records import Enrolment
+from doorward.store.roster import Roster, RosterEntry
 
 
 class StaleRules(InputError):
@@ -141,7 +142,7 @@ class People:
                 faces=len(enrolment.faces),
                 voices=len(enrolment.voices),
             )
-            entry = Entry(person, new_key())
+            entry = RosterEntry(person, new_key())
             self._biometrics.erase(entry)
             self._roster.save(entry)
             self._biometrics.save_samples(entry, enrolment.portraits, enrolment.clips)
@@ -201,7 +202,7 @@ class People:
                 prompts = 0 if more is None else entry.person.prompts + more
                 self._roster.save(replace(entry, person=replace(entry.person, prompts=prompts)))
 
-    def _entry(self, name: str) -> Entry:
+    def _entry(self, name: str) -> RosterEntry:
         if entry := self._roster.find(name):
             return entry
         if (number := self._roster.number_of(name)) is not None:
@@ -211,13 +212,13 @@ class People:
             )
         raise InputError(f"nobody named {name!r} is enrolled. See: doorward people list")
 
-    def _examined(self, entry: Entry) -> Person:
+    def _examined(self, entry: RosterEntry) -> Person:
         active = self._bundles.active_id()
         return replace(
             entry.person, damaged=active is not None and not self._biometrics.template(entry, active)
         )
 
-    def _require_embedded(self, entries: list[Entry], bundle_id: str) -> None:
+    def _require_embedded(self, entries: list[RosterEntry], bundle_id: str) -> None:
         embedded = self._biometrics.embedded(bundle_id)
         for entry in entries:
             if entry.person.id not in embedded:
@@ -231,7 +232,7 @@ class People:
             return self._change(name, "access never ends", by, expires=None)
         return self._change(name, f"access ends at {iso(seconds, zone)}", by, expires=showable(seconds))
 
-    def _joined(self, old: Entry, new: Enrolment) -> Enrolment:
+    def _joined(self, old: RosterEntry, new: Enrolment) -> Enrolment:
         samples, template = self._biometrics.samples(old), self._biometrics.template(old, new.bundle_id)
         if not samples or not template:
             raise InputError(f"the stored data of {old.person.name} is damaged. Enrol them afresh")
@@ -261,7 +262,7 @@ def _by_number(number: int) -> str:
     return f"resident {number}"
 
 
-def _samples_damaged(entry: Entry) -> str:
+def _samples_damaged(entry: RosterEntry) -> str:
     return f"the stored samples of {entry.person.name} are damaged. Enrol them afresh"
 
 

@@ -2,13 +2,13 @@
 
 import msgspec
 
-from doorward import names
+from doorward.access import names
+from doorward.access.person import Person
 from doorward.store.cipher import Cipher, Unreadable
 from doorward.store.database import Database
-from doorward.store.records import Person
 
 
-class Entry(msgspec.Struct, frozen=True):
+class RosterEntry(msgspec.Struct, frozen=True):
     """`key` seals this person's samples and templates, and changes whenever the samples do."""
 
     person: Person
@@ -19,7 +19,7 @@ class Entry(msgspec.Struct, frozen=True):
         return Cipher(self.key)
 
 
-_decode = msgspec.msgpack.Decoder(Entry).decode
+_decode = msgspec.msgpack.Decoder(RosterEntry).decode
 _ROWS = "SELECT id, CAST(name AS BLOB), CAST(record AS BLOB) FROM people"
 
 
@@ -27,14 +27,14 @@ class Roster:
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def find(self, name: str) -> Entry | None:
+    def find(self, name: str) -> RosterEntry | None:
         """None also stands for a resident whose record is damaged: nothing is known of them."""
         return next(iter(self._readable("WHERE name = ?", self._blind(name))), None)
 
-    def numbered(self, number: int) -> Entry | None:
+    def numbered(self, number: int) -> RosterEntry | None:
         return next(iter(self._readable("WHERE id = ?", number)), None)
 
-    def all(self) -> list[Entry]:
+    def all(self) -> list[RosterEntry]:
         return self._readable()
 
     def unreadable(self) -> list[int]:
@@ -48,7 +48,7 @@ class Roster:
     def next_id(self) -> int:
         return (self._db.value("SELECT seq FROM sqlite_sequence WHERE name = 'people'") or 0) + 1
 
-    def save(self, entry: Entry) -> None:
+    def save(self, entry: RosterEntry) -> None:
         number, name = entry.person.id, self._blind(entry.person.name)
         sealed = self._db.cipher.seal(msgspec.msgpack.encode(entry), _place(number, name))
         self._db.run("REPLACE INTO people VALUES (?, ?, ?)", number, name, sealed)
@@ -69,10 +69,10 @@ class Roster:
     def _blind(self, name: str) -> bytes:
         return self._db.cipher.blind(names.key(name))
 
-    def _readable(self, where: str = "", *parameters: object) -> list[Entry]:
+    def _readable(self, where: str = "", *parameters: object) -> list[RosterEntry]:
         return [entry for row in self._db.run(f"{_ROWS} {where}", *parameters) if (entry := self._open(*row))]
 
-    def _open(self, number: int, name: bytes, sealed: bytes) -> Entry | None:
+    def _open(self, number: int, name: bytes, sealed: bytes) -> RosterEntry | None:
         try:
             return _decode(self._db.cipher.unseal(sealed, _place(number, name)))
         except Unreadable:

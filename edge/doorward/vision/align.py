@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats, Grey
+from doorward.media.arrays import Floats, Grey
 
 SHAPE = np.array([-0.5, 0.5, 0.6j, -0.41 + 1.1j, 0.41 + 1.1j])
 """The five landmarks of an average face, in eye distances from the point between the eyes."""
@@ -45,7 +45,7 @@ class Pose(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
+class CropGeometry:
     """A square crop: its side, and the distance between and height of the eyes, in its own pixels."""
 
     size: int
@@ -67,11 +67,11 @@ class View:
         return step, pose.centre - step * self.pose.centre
 
 
-PORTRAIT = View(160, 48, 66)
+PORTRAIT = CropGeometry(160, 48, 66)
 """What enrolment keeps: wide and fine enough for a later bundle to find and crop the face its own way."""
 
 
-def crop(grey: Grey, landmarks: Floats, view: View) -> Grey:
+def crop(grey: Grey, landmarks: Floats, view: CropGeometry) -> Grey:
     return sample(grey, *view.placement(Pose.of(landmarks)), view.size)
 
 
@@ -104,7 +104,7 @@ def _reduced(grey: Grey, step: complex, origin: complex, size: int) -> tuple[Gre
     return grey, step, origin
 
 
-def placed(landmarks: Floats, view: View) -> Floats:
+def placed(landmarks: Floats, view: CropGeometry) -> Floats:
     """Where the landmarks lie in their own crop."""
     step, origin = view.placement(Pose.of(landmarks))
     return to_points((to_complex(landmarks) - origin) / step)

@@ -2,49 +2,97 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from doorward.arrays import Grey, Run
-from doorward.bundle import Bundle
+from doorward.media.arrays import Floats, Grey, NetworkFunction
+from doorward.models.bundle import Bundle
 from doorward.vision import align, inputs
-from doorward.vision.align import Pose, View
+from doorward.vision.align import CropGeometry, Pose
 from doorward.vision.face import Face
 
 SCENE = 160
-"""The detector sees the whole picture in a square of this side."""
+"""The detector sees a window of the picture in a square of this side."""
 CELL = 16
 """Each cell of this side gets a logit, the offset (x, y) in cells, log(eye distance / CELL), roll."""
 GAIN = 4.0
 """The last four are scaled up by this, to share the logit's int8 range."""
-CLOSE_UP = View(64, 20, 25)
+CLOSE_UP = CropGeometry(64, 20, 25)
 """The landmarks network sees this, and gives a logit and each landmark's offset from the view's template."""
 
 PROPOSAL_LOGIT = -2.0
+LAST_RESORT_LOGIT = -3.0
+"""The likeliest place is tried down to this, as a blurred face needs."""
 FIRST_LOGIT = -1.0
 FACE_LOGIT = 1.0
 NEW_FACE_LOGIT = 3.5
 """A face must be surer to be found than to be followed."""
 MOST_PROPOSALS = 12
+FAINT_CONTRAST = 16.0
+"""Below this deviation in grey levels, a face is at dusk or against the light."""
+FINEST_STEP = 4
+"""Picture pixels for each of the detector's, at which it still sees the smallest face that can be judged."""
+OVERLAP = 40
+"""Of neighbouring tiles, in the detector's pixels: any face that needs them fits into one."""
+SURE_EYE_DISTANCE = 10
+"""In the detector's pixels. Beside a smaller face than this, it may have missed one as large."""
 
 
-def scene_placement(shape: Sequence[int]) -> tuple[complex, complex]:
-    """(step, origin) that fit a picture of `shape` into the middle of the detector's square."""
-    height, width = shape
-    step = complex(max(height, width) / SCENE)
-    return step, complex(width - 1, height - 1) / 2 - step * complex(SCENE - 1, SCENE - 1) / 2
+class Window(NamedTuple):
+    """A square of a picture: its middle as x + iy, and its side."""
+
+    centre: complex
+    side: float
+
+    @classmethod
+    def whole(cls, shape: Sequence[int]) -> "Window":
+        height, width = shape
+        return cls(complex(width - 1, height - 1) / 2, max(height, width))
+
+    def holds(self, x: Floats, y: Floats) -> bool:
+        """Whether any of these points lies inside."""
+        return bool((np.maximum(abs(x - self.centre.real), abs(y - self.centre.imag)) < self.side / 2).any())
+
+    @property
+    def placement(self) -> tuple[complex, complex]:
+        """(step, origin): the detector's point p shows the picture's point origin + step × p."""
+        step = complex(self.side / SCENE)
+        return step, self.centre - step * complex(SCENE - 1, SCENE - 1) / 2
+
+
+@lru_cache(maxsize=16)
+def tiles(shape: tuple[int, ...]) -> tuple[Window, ...]:
+    """Windows that show faces too small to be seen in the whole picture. Most small pictures need none."""
+    windows: list[Window] = []
+    side = FINEST_STEP * SCENE
+    while 1.1 * side < max(shape):
+        stride = side * (1 - OVERLAP / SCENE)
+        rows, columns = (
+            np.linspace(side / 2, length - side / 2, 1 + math.ceil((length - side) / stride)).tolist()
+            if length > side
+            else [length / 2]
+            for length in shape
+        )
+        windows += [Window(complex(x - 0.5, y - 0.5), side) for y in rows for x in columns]
+        side *= 4
+    return tuple(windows)
 
 
 def cell_centre(row: int, column: int) -> complex:
     return complex(column + 0.5, row + 0.5) * CELL
 
 
-def propose(detector: Run, grey: Grey) -> list[Pose]:
+def propose(detector: NetworkFunction, grey: Grey, window: Window | None = None) -> list[Pose]:
     """Places that may hold a face, the likeliest first."""
-    step, origin = scene_placement(grey.shape)
-    cells = detector(inputs.standardised(align.sample(grey, step, origin, SCENE)))
-    rows, columns = np.nonzero(cells[..., 0] > PROPOSAL_LOGIT)
+    step, origin = (window or Window.whole(grey.shape)).placement
+    scene = align.sample(grey, step, origin, SCENE)
+    cells = detector(_lifted(scene, scene, blur=1.3))
+    least = min(PROPOSAL_LOGIT, max(cells[..., 0].max(), LAST_RESORT_LOGIT))
+    rows, columns = np.nonzero(cells[..., 0] >= least)
     found = sorted(
         zip(cells[rows, columns].tolist(), rows.tolist(), columns.tolist(), strict=True), reverse=True
     )
@@ -57,10 +105,13 @@ def propose(detector: Run, grey: Grey) -> list[Pose]:
     return poses[:MOST_PROPOSALS]
 
 
-def refine(landmarks: Run, grey: Grey, pose: Pose, least_logit: float = FACE_LOGIT) -> Face | None:
+def refine(
+    landmarks: NetworkFunction, grey: Grey, pose: Pose, least_logit: float = FACE_LOGIT
+) -> Face | None:
     """The face at about `pose`, if there is one."""
     step, origin = CLOSE_UP.placement(pose)
-    result = landmarks(inputs.standardised(align.sample(grey, step, origin, CLOSE_UP.size)))
+    close_up = align.sample(grey, step, origin, CLOSE_UP.size)
+    result = landmarks(_lifted(close_up, close_up[14:54, 16:48], blur=0.8))
     logit = float(result[0])
     if logit < least_logit:
         return None
@@ -69,7 +120,7 @@ def refine(landmarks: Run, grey: Grey, pose: Pose, least_logit: float = FACE_LOG
 
 
 class FaceFinder:
-    def __init__(self, detector: Run, landmarks: Run) -> None:
+    def __init__(self, detector: NetworkFunction, landmarks: NetworkFunction) -> None:
         self._detector, self._landmarks = detector, landmarks
 
     @classmethod
@@ -77,13 +128,22 @@ class FaceFinder:
         return cls(bundle.network("detector"), bundle.network("landmarks"))
 
     def find(self, grey: Grey) -> list[Face]:
-        """Every face, the largest first."""
-        faces: list[Face] = []
-        for pose in propose(self._detector, grey):
-            rough = refine(self._landmarks, grey, pose, FIRST_LOGIT)
-            face = rough and refine(self._landmarks, grey, rough.pose, NEW_FACE_LOGIT)
-            if face and not any(_same_place(face.pose, other.pose) for other in faces):
-                faces.append(face)
+        """The faces, the largest first. Beside a face that is near, those that are far may be left out."""
+        whole = Window.whole(grey.shape)
+        faces = self.find_in(grey, [whole])
+        if faces and faces[0].eye_distance >= SURE_EYE_DISTANCE * whole.side / SCENE:
+            return faces
+        return self.find_in(grey, tiles(grey.shape), faces)
+
+    def find_in(self, grey: Grey, windows: Iterable[Window], known: Iterable[Face] = ()) -> list[Face]:
+        """The faces in these windows and those already `known`, the largest first."""
+        faces = list(known)
+        for window in windows:
+            for pose in propose(self._detector, grey, window):
+                rough = refine(self._landmarks, grey, pose, FIRST_LOGIT)
+                face = rough and refine(self._landmarks, grey, rough.pose, NEW_FACE_LOGIT)
+                if face and not any(_same_place(face.pose, other.pose) for other in faces):
+                    faces.append(face)
         return sorted(faces, key=lambda face: -face.eye_distance)
 
     def follow(self, grey: Grey, face: Face) -> Face | None:
@@ -94,6 +154,16 @@ class FaceFinder:
 def central(faces: Sequence[Face], shape: Sequence[int]) -> Face:
     """The face nearest the middle of a picture of `shape`."""
     return min(faces, key=lambda face: math.dist(face.centre, (shape[1] / 2, shape[0] / 2)))
+
+
+def _lifted(picture: Grey, subject: Grey, blur: float) -> Floats:
+    """A network's input. A faint `subject` gets the whole range of grey, and its grain is smoothed."""
+    mean, deviation = (value.item() for value in cv2.meanStdDev(subject))
+    if deviation < FAINT_CONTRAST:
+        gain = 128 / inputs.MOST_DEVIATIONS / (deviation + 0.3)
+        stretched = cv2.addWeighted(picture, gain, picture, 0, 128 - gain * mean)
+        picture = np.asarray(cv2.GaussianBlur(stretched, (0, 0), blur))
+    return inputs.standardised(picture)
 
 
 def _same_place(a: Pose, b: Pose) -> bool:

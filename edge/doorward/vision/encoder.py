@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats, Grey, Run
-from doorward.bundle import Bundle
 from doorward.errors import BundleError
+from doorward.media.arrays import Floats, Grey, NetworkFunction
+from doorward.models.bundle import Bundle
 from doorward.vision import align, inputs
 from doorward.vision.face import Face
 
@@ -17,18 +17,18 @@ ARCFACE = np.array(
 """Where ArcFace's alignment puts the five landmarks, in a crop of 112 pixels."""
 
 
-def view_of(spec: dict[str, Any]) -> align.View:
+def view_of(spec: dict[str, Any]) -> align.CropGeometry:
     """The crop that an `input` entry asks for: ArcFace's for `rgb`, else from the forehead to the chin."""
     size = spec["size"]
     distance, height = size * 26 / 64, size * 23 / 64
     if spec.get("kind") == "rgb":
         pose = align.Pose.of(ARCFACE * size / 112)
         distance, height = abs(pose.axis), float(pose.landmarks[:2, 1].mean())
-    return align.View(size, spec.get("eye_distance", distance), spec.get("eye_height", height))
+    return align.CropGeometry(size, spec.get("eye_distance", distance), spec.get("eye_height", height))
 
 
 class FaceEncoder:
-    def __init__(self, run: Run, spec: dict[str, Any]) -> None:
+    def __init__(self, run: NetworkFunction, spec: dict[str, Any]) -> None:
         """`spec` is the model's `input` entry in the manifest."""
         if spec.get("kind") not in inputs.KINDS:
             raise BundleError(f"unknown face input {spec.get('kind')!r}; known: {', '.join(inputs.KINDS)}")

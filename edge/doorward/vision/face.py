@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.vision.align import Pose
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from doorward.arrays import Floats, Grey
+from doorward.media.arrays import Floats, Grey
 from doorward.vision.lbp import lbp
 
 FLAT = 2.0

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from doorward.arrays import Grey
+from doorward.media.arrays import Grey
 
 NEIGHBOURS = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
 """(down, right) for each bit from the lowest, in scikit-image's order."""

@@ -1,18 +1,18 @@
 """Whether a mouth moves with a sound, and by how much the picture lags.
 
-A few measures of the lips and the levels of a few bands of the sound are each mixed into pairs of signals that
-go together in real speech (canonical correlation analysis). The first pair is the mouth's opening and the
-vowels' loudness; the second is mostly the lips' spread and the sound's brightness.
+Measures of the lips and the levels of bands of the sound are mixed into pairs of signals that go together in
+real speech (canonical correlation analysis). The first pair is the mouth's opening and the vowels' loudness;
+the second is mostly the lips' rounding and the sound's dullness.
 """
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 
 RATE = 16_000
 STEP_SECONDS = 0.02
@@ -70,8 +70,7 @@ _NOSE, _UPPER_LIP, _LOWER_LIP, _CHIN = (
 _LEFT_CORNER, _RIGHT_CORNER, _MOUTH = np.s_[14:19, 4:8], np.s_[14:19, 18:22], np.s_[12:22, 8:18]
 
 
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(NamedTuple):
     score: float
     """How well the mouth follows the sound: at most 1."""
     delay: float

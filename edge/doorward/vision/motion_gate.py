@@ -1,8 +1,9 @@
-"""Whether anything moved, for a small share of what looking for faces costs."""
+"""Whether anything moved, and where, for a small share of what looking for faces costs."""
 
 import cv2
+import numpy as np
 
-from doorward.arrays import Grey
+from doorward.media.arrays import Floats, Grey
 
 COARSE = (40, 30)
 LEVELS = 10
@@ -14,6 +15,7 @@ class MotionGate:
 
     def __init__(self) -> None:
         self._reference: cv2.typing.MatLike | None = None
+        self._changed = np.ones(COARSE[::-1], np.uint8)
 
     def moved(self, grey: Grey) -> bool:
         # Sixteen pixels to a cell quarter the sensor's noise without reading the whole frame.
@@ -23,5 +25,11 @@ class MotionGate:
             _, changed = cv2.threshold(cv2.absdiff(cells, self._reference), LEVELS, 1, cv2.THRESH_BINARY)
             if cv2.countNonZero(changed) < CELLS:
                 return False
+            self._changed = np.asarray(changed, np.uint8)
         self._reference = cells
         return True
+
+    def places(self, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+        """The x and y of what last moved, in a picture of `shape`. The first frame has moved everywhere."""
+        rows, columns = np.nonzero(self._changed)
+        return (columns + 0.5) * shape[1] / COARSE[0], (rows + 0.5) * shape[0] / COARSE[1]

@@ -1,20 +1,22 @@
-"""Whether a mouth changes in a way that no movement of a photo explains.
+"""Whether a mouth or eyes change in a way that no movement of a photo explains.
 
 A frame is fitted to an earlier one by what can happen to a photo: a quadratic warp (shift, turn, zoom,
 perspective, a gentle bend), blur and a change of light. What is left over at the mouth is then set against
 what is left over around the eyes and nose, where noise, moiré and a poor fit show just as much.
+Likewise, what is left at the eyes is set against the brows, nose and cheeks.
 """
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from doorward.arrays import Floats, Grey
+from doorward.media.arrays import Floats, Grey
 from doorward.vision import align
 from doorward.vision.face import Face
 
-VIEW = align.View(44, 16, 11)
+VIEW = align.CropGeometry(44, 16, 11)
 ROUNDS = 6
 SETTLED = 0.05
 """A round of fitting that moves the picture by less than about this many pixels is the last."""
@@ -33,8 +35,17 @@ _TERMS = np.stack([_ACROSS**x * _BELOW_NOSE**y for x, y in ((0, 0), (1, 0), (0, 
 _WEIGHTS = np.where((np.abs(_ACROSS) < 0.6) & (_DOWN > 0.9), MOUTH_WEIGHT, 1).astype(np.float32)
 _MOUTH = (np.abs(_ACROSS) < 0.45) & (np.abs(_DOWN - 1.13) < 0.26)
 _REST = (np.abs(_ACROSS) < 0.75) & (_BELOW_NOSE < 0)
-_MEANS = np.stack([_MOUTH / _MOUTH.sum(), _REST / _REST.sum()]).astype(np.float32)
+_EYES = (np.abs(np.abs(_ACROSS) - 0.5) < 0.25) & (np.abs(_DOWN) < 0.17)
+_AROUND_EYES = (np.abs(_ACROSS) < 0.8) & (_DOWN < 0.85) & ~_EYES
+_MEANS = np.stack([part / part.sum() for part in (_MOUTH, _REST, _EYES, _AROUND_EYES)]).astype(np.float32)
 _DAMPING = np.eye(18, dtype=np.float32) / 1000
+
+
+class Change(NamedTuple):
+    """How much more has changed at each than in the face around it. A photo gives about 1."""
+
+    mouth: float
+    eyes: float
 
 
 def aligned(grey: Grey, face: Face) -> Floats:
@@ -48,7 +59,7 @@ def detail(small: Floats) -> Floats:
     return levels - cv2.blur(levels, (7, 7))
 
 
-class Reference:
+class MouthReference:
     """One frame's `detail`, prepared for fitting later ones to it (inverse compositional Lucas-Kanade)."""
 
     def __init__(self, picture: Floats) -> None:
@@ -62,10 +73,9 @@ class Reference:
         self._changes = np.concatenate([*warps, _TERMS[:3] * self._own, *blurs])
         weighted = self._changes * _WEIGHTS
         self._solver = cv2.invert(weighted @ self._changes.T + _DAMPING)[1] @ weighted
-        self._floor = FLOOR * float((_MEANS @ np.square(self._own)).sum()) + 1e-6
+        self._floor = FLOOR * float((_MEANS[:2] @ np.square(self._own)).sum()) + 1e-6
 
-    def motion(self, later: Floats) -> float:
-        """How much more has changed at the mouth than in the rest of the face. A photo gives about 1."""
+    def change(self, later: Floats) -> Change:
         grid = _GRID
         for _ in range(ROUNDS):
             warped = cv2.remap(later, grid[0], grid[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -75,5 +85,5 @@ class Reference:
             if warp.dot(warp) < SETTLED**2:
                 break
             grid = grid - warp.reshape(2, 6).dot(_TERMS).reshape(_GRID.shape)
-        mouth, rest = _MEANS.dot(np.square(difference - fit.dot(self._changes))).tolist()
-        return math.sqrt(mouth / (rest + self._floor))
+        mouth, rest, eyes, around = _MEANS.dot(np.square(difference - fit.dot(self._changes))).tolist()
+        return Change(math.sqrt(mouth / (rest + self._floor)), math.sqrt(eyes / (around + self._floor)))

@@ -4,14 +4,14 @@ from enum import StrEnum
 
 import cv2
 
-from doorward.arrays import Grey
+from doorward.media.arrays import Grey
 from doorward.vision import align
 from doorward.vision.face import Face
 
-FEATURES = align.View(32, 18, 6)
+FEATURES = align.CropGeometry(32, 18, 6)
 """From the brows to the mouth."""
 LEAST_EYE_DISTANCE = 20.0
-LEAST_CONTRAST = 4.0
+LEAST_CONTRAST = 2.5
 LEAST_SHARPNESS = 0.25
 MOST_TURN = 0.42
 

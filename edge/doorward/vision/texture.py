@@ -1,9 +1,9 @@
 """What the texture network sees, to tell a person from a picture of one."""
 
-from doorward.arrays import Grey
+from doorward.media.arrays import Grey
 from doorward.vision import align
 
-VIEW = align.View(64, 12, 26)
+VIEW = align.CropGeometry(64, 12, 26)
 """The head and what is around it, where a print has its edges and the hands that hold it. In grey, the skin
 alone does not tell a good print from a face."""
 INPUT = {"kind": "surroundings", "size": VIEW.size}

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from doorward.arrays import Grey
+from doorward.media.arrays import Floats, Grey
+from doorward.vision.detect import FaceFinder, Window, tiles
+from doorward.vision.face import Face
 from doorward.vision.motion_gate import MotionGate
-
-if TYPE_CHECKING:
-    from doorward.vision.detect import FaceFinder
-    from doorward.vision.face import Face
 
 MOST_TRACKS = 4
 LOST_SECONDS = 1.0
@@ -19,6 +16,8 @@ SEARCH_SECONDS = 0.2
 """Between searches while something moves in a scene without a face; the next two are for the other cases."""
 SEARCH_BESIDE_SECONDS = 1.0
 SEARCH_STILL_SECONDS = 3.0
+TILES_PER_SEARCH = 3
+"""Of a wide frame, beside the whole of it. The others that have stirred wait for the next search."""
 
 
 @dataclass(eq=False)
@@ -33,17 +32,22 @@ def _overlap(a: Face, b: Face) -> bool:
     return math.dist(a.centre, b.centre) < 1.25 * min(a.eye_distance, b.eye_distance)
 
 
-class Watcher:
+class FaceTracker:
     def __init__(self, finder: FaceFinder) -> None:
         self._finder = finder
         self._gate = MotionGate()
         self._tracks: list[Track] = []
         self._searched = -math.inf
         self._moved = False
+        self._stirred: dict[Window, None] = {}
+        """The tiles in which something has moved since they were searched, the longest waiting first."""
+        self._quiet_searches = 0
 
     def see(self, grey: Grey, time: float) -> list[Track]:
         """The tracks that go on, oldest first. Those in this very frame have `seen == time`."""
-        self._moved |= self._gate.moved(grey)
+        if self._gate.moved(grey):
+            self._moved = True
+            self._stir(grey, *self._gate.places(grey.shape))
         kept: list[Track] = []
         for track in self._tracks:
             if time - track.seen > LOST_SECONDS:
@@ -61,13 +65,34 @@ class Watcher:
     def _search_interval(self, time: float) -> float:
         if any(track.seen < time for track in self._tracks):
             return SEARCH_SECONDS
-        if not self._moved:
+        if not (self._moved or self._stirred):
             return SEARCH_STILL_SECONDS
         return SEARCH_BESIDE_SECONDS if self._tracks else SEARCH_SECONDS
 
+    def _stir(self, grey: Grey, x: Floats, y: Floats) -> None:
+        self._stirred.update((tile, None) for tile in tiles(grey.shape) if tile.holds(x, y))
+
+    def _find(self, grey: Grey, time: float) -> list[Face]:
+        if not (parts := tiles(grey.shape)):
+            self._stirred.clear()
+            return self._finder.find(grey)
+        whole = Window.whole(grey.shape)
+        for track in self._tracks:
+            if track.seen < time:
+                self._stir(grey, *track.face.landmarks.T)
+        if not (self._moved or self._stirred):  # one window at a time, so that a wide view idles as cheaply
+            self._quiet_searches += 1
+            turn, part = divmod(self._quiet_searches, 2)
+            return self._finder.find_in(grey, [parts[turn % len(parts)] if part else whole])
+        due = list(self._stirred)[:TILES_PER_SEARCH]
+        for tile in due:
+            del self._stirred[tile]
+        return self._finder.find_in(grey, [whole, *due])
+
     def _search(self, grey: Grey, time: float) -> None:
+        faces = self._find(grey, time)
         self._searched, self._moved = time, False
-        for face in self._finder.find(grey):
+        for face in faces:
             track = next((track for track in self._tracks if _overlap(face, track.face)), None)
             if track is None:
                 self._tracks.append(Track(face, time))

@@ -15,7 +15,7 @@ def main() -> None:
     logging.basicConfig(format="console: %(message)s")
 
     from doorward.errors import DoorwardError
-    from doorward.home import Home
+    from doorward.store.home import Home
     from doorward.web.server import listen
 
     try:

@@ -11,11 +11,12 @@ from urllib.parse import urlsplit
 from flask import Flask, abort, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from doorward.daemon import console_address
 from doorward.errors import StoreError
 from doorward.settings import ConsoleSettings
-from doorward.store import Store
-from doorward.web import network, password
-from doorward.web.throttle import Throttle
+from doorward.store import password
+from doorward.store.core import Store
+from doorward.web.throttle import LoginThrottle
 
 PUBLIC = ("login", "static")
 SESSION_SECONDS = 12 * 3600
@@ -31,10 +32,10 @@ def csrf_token() -> str:
     return session["csrf"]
 
 
-class Access:
+class AccessGuard:
     def __init__(self, app: Flask, store: Store, settings: ConsoleSettings) -> None:
         self._store, self._settings = store, settings
-        self._throttle = Throttle()
+        self._throttle = LoginThrottle()
         self._hashing = threading.Lock()  # each hash takes 32 MB
         self._sessions: dict[str, tuple[float, bytes]] = {}
         self._next_audit = 0.0
@@ -58,7 +59,7 @@ class Access:
             name = urlsplit(f"//{request.host}").hostname if "Host" in request.headers else None
         except ValueError:
             name = None
-        if not name or not network.answers_to(self._settings, name):
+        if not name or not console_address.answers_to(self._settings, name):
             abort(400, "The console doesn't answer to this name. If it is yours, add it to console.names.")
 
     def _check_origin(self) -> None:

@@ -9,11 +9,11 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from doorward.errors import DeviceError, DoorwardError, StoreError
-from doorward.home import Home
+from doorward.store.home import Home
 from doorward.web import wording
-from doorward.web.access import Access
+from doorward.web.access import AccessGuard
 from doorward.web.pages import door, enrol, events, people
-from doorward.web.state import State, state
+from doorward.web.state import ConsoleState, state
 
 FORM_BYTES = 65_536
 HEADERS = {
@@ -36,7 +36,7 @@ class _SpoolingRequest(Request):
 
 
 def create(home: Home) -> Flask:
-    shared = State(home)
+    shared = ConsoleState(home)
     secure = bool(shared.settings.console.certificate)
     app = Flask("doorward.web")
     app.request_class = _SpoolingRequest
@@ -51,7 +51,7 @@ def create(home: Home) -> Flask:
     app.jinja_env.globals["door_name"] = shared.settings.mqtt.name
     app.jinja_env.filters.update(wording.FILTERS)
     app.before_request(_allow_upload)
-    Access(app, shared.store, shared.settings.console)
+    AccessGuard(app, shared.store, shared.settings.console)
     for page in (door, people, enrol, events):
         app.register_blueprint(page.routes)
     app.register_error_handler(HTTPException, _refused)

@@ -11,8 +11,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from doorward.daemon import console_address
 from doorward.errors import InputError
-from doorward.web import network
 
 DAYS = 825
 """The longest life that iOS accepts."""
@@ -52,7 +52,7 @@ def describe(pem: bytes) -> dict[str, str]:
 
 
 def _entry(name: str) -> x509.GeneralName:
-    if ip := network.address(name):
+    if ip := console_address.address(name):
         return x509.IPAddress(ip)
     if not re.fullmatch(r"[\w-]{1,63}(\.[\w-]{1,63})*", name, re.ASCII):
         raise InputError(f"{name!r} is not a host name or address. Give one such as door.example.net")

@@ -3,9 +3,10 @@
 import secrets
 import socket
 
+from doorward.daemon import console_address
 from doorward.errors import InputError
-from doorward.home import Home
-from doorward.web import network, password
+from doorward.store import password
+from doorward.store.home import Home
 
 LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"
 
@@ -21,4 +22,4 @@ def prepare(home: Home, port: int = 0) -> tuple[str, str]:
     phrase = "-".join("".join(secrets.choice(LETTERS) for _ in range(4)) for _ in range(3))
     with home.store() as store:
         password.change(store, phrase)
-    return network.url(home.settings().console, port), phrase
+    return console_address.url(home.settings().console, port), phrase

@@ -6,23 +6,23 @@ from typing import Any
 
 import msgspec
 
-from doorward.control.client import Call, Client
+from doorward.daemon.control.client import ControlCall, ControlClient
+from doorward.enrolment.guide.messages import EnrolmentRequest, Progress
 from doorward.errors import DoorwardError, InputError
-from doorward.guide.messages import Application, Progress
 
 UNWATCHED_SECONDS = 10.0
 """Whoever stands at the door gets enrolled, so an enrolment that nobody is watching is cancelled."""
 
 
-class Guided:
-    def __init__(self, daemon: Client, unwatched_seconds: float = UNWATCHED_SECONDS) -> None:
+class GuidedEnrolment:
+    def __init__(self, daemon: ControlClient, unwatched_seconds: float = UNWATCHED_SECONDS) -> None:
         self._daemon, self._unwatched_seconds = daemon, unwatched_seconds
         self._starting = threading.Lock()
-        self._call: Call | None = None
+        self._call: ControlCall | None = None
         self._watched = 0.0
         self._latest: dict[str, Any] = {}
 
-    def start(self, application: Application) -> None:
+    def start(self, application: EnrolmentRequest) -> None:
         with self._starting:
             if "progress" in self._latest:
                 raise InputError("another enrolment is under way")
@@ -40,7 +40,7 @@ class Guided:
         if self._call:
             self._call.cancel()
 
-    def _follow(self, call: Call) -> None:
+    def _follow(self, call: ControlCall) -> None:
         try:
             self._latest = {"result": call.follow(self._note)}
         except DoorwardError as error:

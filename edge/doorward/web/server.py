@@ -7,9 +7,9 @@ import ssl
 from cheroot import server, wsgi
 from cheroot.ssl.builtin import BuiltinSSLAdapter
 
+from doorward.daemon import console_address
 from doorward.errors import InputError
-from doorward.home import Home
-from doorward.web import network
+from doorward.store.home import Home
 from doorward.web.app import create
 
 THREADS = 32
@@ -63,7 +63,7 @@ class _Server(wsgi.Server):
 def listen(home: Home) -> tuple[wsgi.Server, str]:
     """A bound server, ready to `serve`, and its address."""
     settings = home.settings().console
-    network.check(home, settings)
+    console_address.check(home, settings)
     http = _Server(
         (settings.host, settings.port),
         create(home),
@@ -83,4 +83,4 @@ def listen(home: Home) -> tuple[wsgi.Server, str]:
         raise InputError(
             f"can't listen on {settings.host}:{settings.port}. Check console.host and console.port: {error}"
         ) from error
-    return http, network.url(settings, int(http.bind_addr[1]))
+    return http, console_address.url(settings, int(http.bind_addr[1]))

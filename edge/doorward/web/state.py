@@ -6,23 +6,23 @@ import time
 
 from flask import abort, current_app
 
-from doorward.clock import Clock
-from doorward.control.client import Client
-from doorward.control.wire import View
-from doorward.home import Home
-from doorward.store import Person
-from doorward.web.guided import Guided
+from doorward.access.person import Person
+from doorward.daemon.control.client import ControlClient
+from doorward.daemon.control.protocol import View
+from doorward.store.clock import WallClock
+from doorward.store.home import Home
+from doorward.web.guided import GuidedEnrolment
 
 VIEW_SECONDS = 0.1
 BY = "console"
 
 
-class State:
+class ConsoleState:
     def __init__(self, home: Home) -> None:
         self.home, self.settings, self.store = home, home.settings(), home.store()
-        self.clock = Clock(self.store, self.settings.clock)
-        self.daemon = Client(home)
-        self.guided = Guided(self.daemon)
+        self.clock = WallClock(self.store, self.settings.clock)
+        self.daemon = ControlClient(home)
+        self.guided = GuidedEnrolment(self.daemon)
         self.uploading = threading.Lock()
         self._looking = threading.Lock()
         self._view, self._viewed = View({}), -math.inf
@@ -43,5 +43,5 @@ class State:
         abort(404, "This person is not enrolled.")
 
 
-def state() -> State:
+def state() -> ConsoleState:
     return current_app.extensions["doorward"]

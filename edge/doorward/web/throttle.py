@@ -11,7 +11,7 @@ IN_ALL = 20
 """For a guesser with many addresses. It also bounds the memory."""
 
 
-class Throttle:
+class LoginThrottle:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._tries: deque[tuple[float, str]] = deque()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from doorward.errors import DoorwardError, LookAlike, NameTaken, UnlikeEnrolled
-from doorward.store import Event
+from doorward.store.log import LogEntry
 from doorward.web.state import state
 
 TRAITS = {"face": "Face", "voice": "Voice", "fused": "Together"}
@@ -49,7 +49,7 @@ class Score:
         return round(50 + 47 * math.tanh((self.value - self.threshold) / HALF_BAR))
 
 
-def scores(event: Event) -> list[Score]:
+def scores(event: LogEntry) -> list[Score]:
     pairs = {
         label: (event.details.get(f"{trait}_score"), event.details.get(f"{trait}_threshold"))
         for trait, label in TRAITS.items()

@@ -11,9 +11,9 @@ from click.testing import CliRunner
 
 pytest.importorskip("keras")
 
-from doorward import media
 from doorward.cli import main
 from doorward.errors import InputError
+from doorward.media.photo import read_image
 from doorward_training import imaging
 from doorward_training.papers import changed
 from doorward_training.papers.protocol import Plan, Take
@@ -30,7 +30,7 @@ def faces(samples, tmp_path_factory):
         (root / person.name).mkdir()
         for photo in person.iterdir():
             for degrees in (0, 6):
-                tilted = imaging.rotate(media.read_image(photo), degrees)
+                tilted = imaging.rotate(read_image(photo), degrees)
                 cv2.imwrite(str(root / person.name / f"{photo.stem}-{degrees}.png"), tilted)
     return root
 

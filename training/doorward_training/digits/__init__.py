@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from doorward.bundle import Bundle
 from doorward.errors import InputError
+from doorward.models.bundle import Bundle
 from doorward_training import checkpoint, loop
 from doorward_training.digits import batches, trainer, validation
 from doorward_training.digits.network import FRAMES, network

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats
 from doorward.errors import InputError
+from doorward.media.arrays import Floats
 from doorward.speech.digits import OH, OTHER
 from doorward.speech.scanner import STEP
 from doorward.speech.silence import HOP
@@ -66,7 +66,7 @@ def single_words(items: Sequence[Transcribed]) -> dict[int, list[tuple[Transcrib
     return places
 
 
-class _Urn:
+class _CorpusSampler:
     """Draws places so that a large corpus counts for less than its size."""
 
     def __init__(self, places: list[tuple[Transcribed, int]], evenness: float) -> None:
@@ -82,15 +82,15 @@ class Strings:
     def __init__(self, items: Sequence[Transcribed], channels: Channels, bank: Floats) -> None:
         self._channels, self._fronts, self._phonemes = channels, warped_fronts(bank, WARPS), pronunciations()
         items = [item for item in items if all(word in self._phonemes for word in item.words)]
-        self._words = {label: _Urn(places, 0.6) for label, places in single_words(items).items()}
+        self._words = {label: _CorpusSampler(places, 0.6) for label, places in single_words(items).items()}
         if missing := [word for word, label in DIGITS.items() if label not in self._words]:
             raise InputError(
                 f"no transcribed recording says {', '.join(missing)}: see docs/training.md for transcripts"
             )
         self._labels = list(self._words)
         self._chances = [{OH: 0.3, OTHER: 1.5}.get(label, 1) for label in self._labels]
-        self._anywhere = _Urn([(item, n) for item in items for n in range(len(item.words))], 0.3)
-        self._near_digits = _Urn(
+        self._anywhere = _CorpusSampler([(item, n) for item in items for n in range(len(item.words))], 0.3)
+        self._near_digits = _CorpusSampler(
             [(item, max(0, n - 1)) for item in items for n, word in enumerate(item.words) if word in DIGITS],
             0.7,
         )

@@ -9,9 +9,9 @@ from random import Random
 import click
 import numpy as np
 
-from doorward.arrays import Floats
-from doorward.bundle import Bundle
-from doorward.media import read_sound
+from doorward.media.arrays import Floats
+from doorward.media.sound import read_sound
+from doorward.models.bundle import Bundle
 from doorward.speech import prompts
 from doorward.speech.listener import Listener
 from doorward.speech.sinc import RATE

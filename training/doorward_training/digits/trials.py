@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.prompts import LENGTH, WORDS
 from doorward.speech.sinc import RATE
 from doorward_training.digits.batches import cut, single_words

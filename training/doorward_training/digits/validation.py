@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats, Run
-from doorward.speech.digits import OUTPUTS, doubt
+from doorward.media.arrays import Floats, NetworkFunction
+from doorward.speech.digits import OUTPUTS, prompt_cost
 from doorward.speech.scanner import scan
 from doorward.speech.sinc import FrontEnd, log_energy
 from doorward_training.digits.transcripts import Transcribed
@@ -21,7 +21,7 @@ from doorward_training.sound.split import is_training, is_validation
 
 NEAR_MISS_RATE = 0.02
 """The threshold lets this share of replies with one wrong digit pass. Other prompts pass far less often."""
-MAX_DOUBT = 8.0
+MAX_PROMPT_COST = 8.0
 
 
 def held_out_of(items: Sequence[Transcribed], channels: Channels, bank: Floats, frames: int) -> HeldOut:
@@ -39,21 +39,23 @@ def held_out_of(items: Sequence[Transcribed], channels: Channels, bank: Floats, 
     powers = [FrontEnd(bank).feed(trial.samples) for trial in trials]
     wrong = [[rivals(trial.digits, random)["one wrong digit"] for _ in range(5)] for trial in trials]
 
-    def doubts(run: Run) -> tuple[Floats, Floats]:
+    def prompt_costs(run: NetworkFunction) -> tuple[Floats, Floats]:
         rows = [scan(run, power, frames, OUTPUTS) for power in powers]
-        right = [doubt(own, trial.digits) for own, trial in zip(rows, trials, strict=True)]
-        near = [[doubt(own, prompt) for prompt in prompts] for own, prompts in zip(rows, wrong, strict=True)]
+        right = [prompt_cost(own, trial.digits) for own, trial in zip(rows, trials, strict=True)]
+        near = [
+            [prompt_cost(own, prompt) for prompt in prompts] for own, prompts in zip(rows, wrong, strict=True)
+        ]
         return np.array(right), np.array(near).reshape(-1, 5)
 
     def threshold(near: Floats) -> float:
-        return float(np.quantile(near.clip(0, MAX_DOUBT), NEAR_MISS_RATE)) if near.size else 0.0
+        return float(np.quantile(near.clip(0, MAX_PROMPT_COST), NEAR_MISS_RATE)) if near.size else 0.0
 
-    def measure(run: Run) -> Floats:
-        right, near = doubts(run)
+    def measure(run: NetworkFunction) -> Floats:
+        right, near = prompt_costs(run)
         return (right > threshold(near)).astype(np.float32)
 
-    def settings(run: Run) -> dict[str, Any]:
-        return {"max_doubt": round(threshold(doubts(run)[1]), 2)}
+    def settings(run: NetworkFunction) -> dict[str, Any]:
+        return {"max_doubt": round(threshold(prompt_costs(run)[1]), 2)}
 
     known, inputs = [item.recording for item in items if is_training(item.recording)], []
     for n, recording in enumerate(random.choices(known, k=300)):

@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from doorward.arrays import Grey
+from doorward.media.arrays import Grey
 from doorward.vision import align
 from doorward_training import imaging
 from doorward_training.face.crops import Crops

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Grey
-from doorward.bundle import Bundle, digest
 from doorward.errors import InputError
+from doorward.media.arrays import Grey
+from doorward.models.bundle import Bundle, digest
 from doorward.vision import align
 from doorward.vision.detect import FaceFinder, central
 from doorward_training import cache, manifest
@@ -40,7 +40,7 @@ class Crops:
         return np.char.partition(self.people, "/")[:, 0]
 
 
-def prepare(sources: Sequence[Path], view: align.View, bundle: Bundle) -> Crops:
+def prepare(sources: Sequence[Path], view: align.CropGeometry, bundle: Bundle) -> Crops:
     """A picture in which no face is found is left out."""
     finder = [digest(bundle.files[f"{name}.tflite"]) for name in ("detector", "landmarks")]
     parts = []
@@ -77,7 +77,7 @@ def split(crops: Crops, share: float) -> tuple[Crops, Crops]:
     return crops[np.array([person not in unseen for person in people])], crops[validation]
 
 
-def _crop(samples: Sequence[Sample], view: align.View, bundle: Bundle) -> cache.Arrays:
+def _crop(samples: Sequence[Sample], view: align.CropGeometry, bundle: Bundle) -> cache.Arrays:
     finder = FaceFinder.of(bundle)
     found = [
         (align.crop(grey, central(faces, grey.shape).landmarks, view), f"{s.corpus}/{s.person}", s.session)

@@ -5,7 +5,7 @@ import cmath
 import cv2
 import numpy as np
 
-from doorward.arrays import Grey
+from doorward.media.arrays import Grey
 
 
 def outdoors(crop: Grey, rng: np.random.Generator) -> Grey:

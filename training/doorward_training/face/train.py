@@ -9,8 +9,8 @@ import keras
 import numpy as np
 from keras import ops
 
-from doorward.arrays import Floats, Grey, unit
-from doorward.bundle import Bundle
+from doorward.media.arrays import Floats, Grey, unit
+from doorward.models.bundle import Bundle
 from doorward.vision.encoder import view_of
 from doorward_training import checkpoint, loop, losses
 from doorward_training.face import crops, graph_inputs, networks, validation

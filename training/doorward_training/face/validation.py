@@ -8,9 +8,9 @@ from typing import Any
 import keras
 import numpy as np
 
-from doorward import metrics
-from doorward.arrays import Floats, Grey, Run, unit
-from doorward.bundle import Bundle
+from doorward.identity import metrics
+from doorward.media.arrays import Floats, Grey, NetworkFunction, unit
+from doorward.models.bundle import Bundle
 from doorward.vision.encoder import FaceEncoder, view_of
 from doorward.vision.inputs import KINDS
 from doorward_training import checkpoint
@@ -45,7 +45,7 @@ def held_out(folder: Path, sources: Sequence[Path]) -> HeldOut:
     one_each = rng.permutation(np.unique(training.people, return_index=True)[1])[:COHORT]
     typical = training.grey[rng.permutation(len(training.grey))[:300]]
 
-    def embed(grey: Grey, run: Run) -> Floats:
+    def embed(grey: Grey, run: NetworkFunction) -> Floats:
         encoder = FaceEncoder(run, recipe["input"])
         return unit(np.stack([encoder.embed_crop(crop) for crop in grey]))
 

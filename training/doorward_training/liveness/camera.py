@@ -5,7 +5,7 @@ import cmath
 import cv2
 import numpy as np
 
-from doorward.arrays import Floats, Grey
+from doorward.media.arrays import Floats, Grey
 
 
 def wave(shape: tuple[int, ...], period: float, angle: float, phase: float) -> Floats:

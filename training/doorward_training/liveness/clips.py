@@ -8,8 +8,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from doorward.arrays import Floats, Grey
-from doorward.staging.mouth import open_mouth
+from doorward.media.arrays import Floats, Grey
+from doorward.tools.staging.mouth import open_mouth
 from doorward.vision import align
 from doorward.vision.face import Face
 from doorward_training.liveness import camera
@@ -22,7 +22,7 @@ JITTER = 0.025
 
 
 @dataclass(frozen=True)
-class Handling:
+class PhotoSway:
     """How far a picture swings each way. Lengths are in eye distances and angles in radians."""
 
     shift: float = 0.0
@@ -34,15 +34,15 @@ class Handling:
 
 
 HANDLINGS = {
-    "frozen": Handling(),
-    "shifted": Handling(shift=0.4),
-    "rotated": Handling(shift=0.1, roll=0.35),
-    "zoomed": Handling(shift=0.1, zoom=0.25),
-    "tilted": Handling(shift=0.1, tilt=0.6),
-    "bent": Handling(shift=0.1, tilt=0.2, bend=0.25),
-    "on a screen": Handling(shift=0.2, roll=0.1, zoom=0.1, tilt=0.3, screen=True),
+    "frozen": PhotoSway(),
+    "shifted": PhotoSway(shift=0.4),
+    "rotated": PhotoSway(shift=0.1, roll=0.35),
+    "zoomed": PhotoSway(shift=0.1, zoom=0.25),
+    "tilted": PhotoSway(shift=0.1, tilt=0.6),
+    "bent": PhotoSway(shift=0.1, tilt=0.2, bend=0.25),
+    "on a screen": PhotoSway(shift=0.2, roll=0.1, zoom=0.1, tilt=0.3, screen=True),
 }
-HEAD = Handling(shift=0.15, roll=0.08, zoom=0.03, tilt=0.15)
+HEAD = PhotoSway(shift=0.15, roll=0.08, zoom=0.03, tilt=0.15)
 
 
 def _around_mouth(grey: Grey, face: Face) -> tuple[Floats, Floats]:
@@ -98,14 +98,15 @@ def syllables(rng: np.random.Generator) -> Callable[[float], float]:
 def film(
     grey: Grey,
     face: Face,
-    handling: Handling,
+    handling: PhotoSway,
     fps: float,
     rng: np.random.Generator,
     mouth: Mouth | None = None,
+    opening: Callable[[float], float] | None = None,
 ) -> Iterator[Frame]:
     """Frames with blur, changing exposure, noise and JPEG, and the face as a tracker would place it."""
     eyes = rng.uniform(28, 64)
-    view = align.View(round(3.6 * eyes), eyes, 1.2 * eyes)
+    view = align.CropGeometry(round(3.6 * eyes), eyes, 1.2 * eyes)
     poses = [mouth(grey, face, step / 4) for step in range(5)] if mouth else [grey]
     poses = [align.crop(pose, face.landmarks, view).astype(np.float32) for pose in poses]
     step, origin = view.placement(face.pose)
@@ -113,7 +114,8 @@ def film(
     rows, columns = np.indices((view.size, view.size))
     places: Any = ((columns + 1j * rows - view.pose.centre) / eyes).astype(np.complex64)
 
-    opening = syllables(rng)
+    rhythm = syllables(rng)
+    opening = opening or rhythm
     paces, phases = rng.uniform(0.3, 1.2, 11), rng.uniform(0, 2 * np.pi, 11)
     light, noise, quality = rng.uniform(0.5, 1.1), rng.uniform(1, 5), int(rng.integers(50, 95))
     period, angle, moire = rng.uniform(3, 16), rng.uniform(0, np.pi), rng.uniform(0.02, 0.1)
@@ -136,7 +138,7 @@ def film(
         yield camera.capture(picture, noise, quality, rng), Face(landmarks), time
 
 
-def _seen_at(places: Floats, handling: Handling, swings: list[float]) -> Floats:
+def _seen_at(places: Floats, handling: PhotoSway, swings: list[float]) -> Floats:
     """Which point of the photo is seen at each place, from a camera six eye distances away."""
     x, y, roll, zoom, yaw, pitch, curl, fold, _ = swings
     places = (places - handling.shift * complex(x, y)) * cmath.exp(

@@ -5,19 +5,22 @@ from enum import IntEnum
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
-from doorward.bundle import Bundle
 from doorward.errors import InputError
+from doorward.media.arrays import Grey
+from doorward.models.bundle import Bundle, digest
 from doorward.vision import texture
 from doorward.vision.detect import FaceFinder, central
 from doorward_training import cache, manifest, photos
-from doorward_training.liveness import nuaa, recapture
+from doorward_training.liveness import backdrops, nuaa, recapture
 from doorward_training.manifest import Sample
+from doorward_training.teacher import Segmenter
 
-MOST_PICTURES = 6000
+MOST_PICTURES = 8000
 """Of one source, spread evenly over it."""
 LEAST_EYE_DISTANCE = 20
-VARIANTS = 4
+VALIDATION_BACKDROPS = 400
 VALIDATION_SHARE = 0.2
 LEAST_PRINTED = 20
 """With real prints of fewer people than this, none can be spared for validation."""
@@ -29,9 +32,11 @@ class Kind(IntEnum):
     PRINT = 1
     PORTRAIT = 2
     SIMULATED = 3
+    PORCH = 4
+    """A live face before a backdrop that was put there."""
 
 
-LIVE = Kind.PAIRED, Kind.PORTRAIT
+LIVE = Kind.PAIRED, Kind.PORTRAIT, Kind.PORCH
 
 
 def read(sources: Sequence[Path]) -> list[Sample]:
@@ -45,10 +50,10 @@ def read(sources: Sequence[Path]) -> list[Sample]:
 
 
 def prepare(sources: Sequence[Path], bundle: Path | None = None) -> tuple[cache.Arrays, cache.Arrays]:
-    """For training and for validation: `crops`, `kinds`, `people`, and whether each is `plain`, as taken."""
+    """For training and for validation: `stages`, `crops` as the door would cut them, `kinds` and `people`."""
     samples = read(sources)
-    recipe = texture.VIEW, VARIANTS, [(sample.person, sample.session) for sample in samples]
-    data = cache.kept("liveness", (s.path for s in samples), recipe, lambda: _examples(samples, bundle))
+    recipe = texture.VIEW, recapture.STAGE, [(sample.person, sample.session) for sample in samples]
+    data = cache.kept("liveness", (s.path for s in samples), recipe, lambda: _faces(samples, bundle))
     held = np.array([manifest.is_held_out(person, VALIDATION_SHARE) for person in data["people"]], bool)
     printed = np.unique(data["people"][data["kinds"] == Kind.PRINT])
     if len(printed) < LEAST_PRINTED:
@@ -60,10 +65,35 @@ def prepare(sources: Sequence[Path], bundle: Path | None = None) -> tuple[cache.
     return training, validation
 
 
-def _examples(samples: Sequence[Sample], bundle: Path | None) -> cache.Arrays:
-    finder, rng = FaceFinder.of(Bundle.open(bundle)), np.random.default_rng(0)
+def mattes(stages: Grey, teacher: Path) -> Grey:
+    """Where the person is in each stage."""
+
+    def cut() -> cache.Arrays:
+        segmenter = Segmenter(teacher)
+        return {
+            "mattes": np.array([segmenter.matte(stage) for stage in tqdm(stages, "matting", mininterval=2)])
+        }
+
+    return cache.kept("mattes", [], digest(stages.tobytes()), cut)["mattes"]
+
+
+def judged(validation: cache.Arrays) -> cache.Arrays:
+    """`crops`, `kinds` and `people`: each picture as taken, and each live one on a porch and on a print."""
+    rng = np.random.default_rng(0)
+    drawn = backdrops.make(VALIDATION_BACKDROPS, np.zeros(0, np.uint8), rng)
+    studio = recapture.Studio(validation["stages"], drawn)
+    rows = list(zip(validation["crops"], validation["kinds"], validation["people"], strict=True))
+    for row in np.flatnonzero(validation["kinds"] != Kind.PRINT):
+        person = validation["people"][row]
+        rows.append((studio.on_a_porch(row, rng), Kind.PORCH, person))
+        rows.append((studio.printed(row, rng), Kind.SIMULATED, person))
+    return _columns(rows, "crops", "kinds", "people")
+
+
+def _faces(samples: Sequence[Sample], bundle: Path | None) -> cache.Arrays:
+    finder = FaceFinder.of(Bundle.open(bundle))
     paired = {sample.corpus for sample in samples if sample.session == nuaa.PRINT}
-    rows, stages = [], []
+    rows = []
     for sample, grey in photos.pictures(samples, "cropping"):
         if not (faces := finder.find(grey)):
             continue
@@ -73,13 +103,9 @@ def _examples(samples: Sequence[Sample], bundle: Path | None) -> cache.Arrays:
         person = f"{sample.corpus}/{sample.person or sample.path.name}"
         live = Kind.PAIRED if sample.corpus in paired else Kind.PORTRAIT
         kind = Kind.PRINT if sample.session == nuaa.PRINT else live
-        rows.append((texture.crop(grey, face.pose), kind, person, True))
-        stage = recapture.staged(grey, face)
-        rows += [(recapture.example(stage, rng), kind, person, False) for _ in range(VARIANTS)]
-        if kind in LIVE:
-            stages.append(stage)
-            backs = [stages[n] for n in rng.integers(len(stages), size=VARIANTS // 2)]
-            copies = [recapture.example(stage, rng, behind) for behind in backs]
-            rows += [(crop, Kind.SIMULATED, person, False) for crop in copies]
-    names = "crops", "kinds", "people", "plain"
+        rows.append((recapture.staged(grey, face), texture.crop(grey, face.pose), kind, person))
+    return _columns(rows, "stages", "crops", "kinds", "people")
+
+
+def _columns(rows: Sequence[Sequence[object]], *names: str) -> cache.Arrays:
     return {name: np.array([row[column] for row in rows]) for column, name in enumerate(names)}

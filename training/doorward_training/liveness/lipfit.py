@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from doorward.arrays import Floats
-from doorward.bundle import Bundle
+from doorward.media.arrays import Floats
+from doorward.models.bundle import Bundle
 from doorward.speech.listener import Listener
 from doorward.vision import lipsync, mouth
 from doorward.vision.detect import FaceFinder

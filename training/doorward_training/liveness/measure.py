@@ -3,27 +3,37 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import cycle, groupby
+from pathlib import Path
 from statistics import median
 
 import numpy as np
 
-from doorward.media import read_image
-from doorward.staging.mouth import open_mouth
+from doorward.media.photo import read_image
+from doorward.media.sound import read_sound
+from doorward.speech.listener import Listener
+from doorward.speech.utterance import Utterance
+from doorward.tools.staging.mouth import open_mouth
 from doorward.vision.detect import FaceFinder, central
-from doorward.vision.liveness import MOTION_THRESHOLD, Liveness, MouthWatch
+from doorward.vision.lipsync import MOST_DELAY_SECONDS
+from doorward.vision.liveness import MOTION_THRESHOLD, Liveness
+from doorward.vision.motion import MotionWatch
 from doorward_training.liveness import clips, nuaa
 from doorward_training.liveness.clips import Frame
+from doorward_training.liveness.talking import Take
 from doorward_training.manifest import Sample
 
 Outcomes = dict[str, list[bool]]
 """For each kind of trial, whether each one passed. A trial in which no face is found does not pass."""
 RATES = 5, 10, 15, 30
+TALKING_RATES = 10, 15, 25
 REPLY_SECONDS = 2.0
+SILENT_SECONDS = 6.0
+"""About as long as it takes to key in a code."""
 LEAST_FRAMES = 6
 """Of a window that motion is judged on: fewer would fail for that reason alone."""
 
 
-class Meter:
+class LivenessMeter:
     def __init__(self, finder: FaceFinder, liveness: Liveness) -> None:
         self._finder, self._liveness = finder, liveness
 
@@ -50,6 +60,33 @@ class Meter:
             outcomes[f"motion: {name}, opened mouth"].append(moves(self._tracked(talking)))
         return outcomes
 
+    def silent(self, frames: Sequence[Sample]) -> Outcomes:
+        """NUAA's videos, as visitors who do not speak."""
+        outcomes: Outcomes = defaultdict(list)
+        for span in nuaa.windows(frames, SILENT_SECONDS):
+            if len(span) >= 2 * LEAST_FRAMES:
+                outcomes[f"silent: nuaa {span[0].session}"].append(self._alive(self._seen(span, nuaa.time)))
+        return outcomes
+
+    def talking(self, videos: Sequence[Path], listener: Listener) -> Outcomes:
+        """At each frame rate in turn, as filmed and on a porch; with their own sound, and the next one's."""
+        outcomes: Outcomes = defaultdict(list)
+        rng = np.random.default_rng(0)
+        for path, other, fps in zip(videos, [*videos[1:], *videos[:1]], cycle(TALKING_RATES)):
+            take = Take.read(path).at(fps)
+            for place, shown in (("studio", take), ("porch", take.on_a_porch(rng))):
+                frames, speech = list(shown.tracked(self._finder)), listener.hear(shown.sound)
+                passed = self._replies(frames, speech)
+                outcomes[f"talking: {place}"].append(passed)
+                outcomes[f"talking: at {fps} a second"].append(passed)
+                late = [(grey, face, time + MOST_DELAY_SECONDS) for grey, face, time in frames]
+                outcomes["talking: late"].append(self._replies(late, speech))
+                outcomes["talking: late, as usual"].append(self._replies(late, speech, MOST_DELAY_SECONDS))
+                outcomes["talking: another's sound"].append(
+                    self._replies(frames, listener.hear(read_sound(other)))
+                )
+        return outcomes
+
     def simulated(self, samples: Sequence[Sample]) -> Outcomes:
         """Each person's first picture in every simulated clip; in turn with their second, if that smiles."""
         outcomes: Outcomes = defaultdict(list)
@@ -67,8 +104,31 @@ class Meter:
                     *((name, clips.HEAD, m) for name, m in mouths.items()),
                 ]:
                     clip = clips.film(grey, face, handling, fps, rng, mouth)
-                    outcomes[f"motion: {name}"].append(moves(self._tracked(clip)))
+                    frames = list(self._tracked(clip))
+                    outcomes[f"motion: {name}"].append(moves(frames))
+                    if mouth is None:
+                        outcomes["silent: photo"].append(self._alive(frames))
         return outcomes
+
+    def _replies(self, frames: Iterable[Frame], speech: Utterance, usual_delay: float = 0.0) -> bool:
+        """As the door asks: at the end of the speech, and at each later frame while the verdict is pending."""
+        self._liveness.reset()
+        for grey, face, time in frames:
+            self._liveness.add(grey, face, time)
+            if time >= speech.end:
+                verdict = self._liveness.verdict(speech.start, speech.end, speech.samples, usual_delay)
+                if not verdict.pending:
+                    return verdict.live
+        return False
+
+    def _alive(self, frames: Sequence[Frame]) -> bool:
+        """Asked at each frame, as long as the verdict is pending."""
+        self._liveness.reset()
+        for grey, face, time in frames:
+            self._liveness.add(grey, face, time)
+            if not (verdict := self._liveness.silent_verdict(frames[0][2], time)).pending:
+                return verdict.live
+        return False
 
     def _seen(self, samples: Iterable[Sample], when: Callable[[Sample], float]) -> list[Frame]:
         frames = []
@@ -89,7 +149,9 @@ class Meter:
 
 
 def moves(frames: Iterable[Frame]) -> bool:
-    watch = MouthWatch()
-    for frame in frames:
-        watch.add(*frame)
-    return (watch.motion(-np.inf, np.inf) or 0.0) >= MOTION_THRESHOLD
+    """Whether the mouth moves enough. With a sound it must also move in step, so no more than these pass."""
+    watch, times = MotionWatch(), []
+    for grey, face, time in frames:
+        watch.add(grey, face, time)
+        times.append(time)
+    return len(times) > 1 and (watch.talk(times[0], times[-1]) or 0.0) >= MOTION_THRESHOLD

@@ -1,4 +1,4 @@
-"""The texture network. It judges patches and averages them, so that it can hardly learn whole faces."""
+"""The texture network. Its last layers see the whole view, to tell which edges pass behind the person."""
 
 import keras
 from keras import layers, ops
@@ -14,7 +14,7 @@ def build() -> keras.Model:
     """From the standardised `texture.crop` to the logit that the face is live."""
     picture = layers.Input((texture.VIEW.size, texture.VIEW.size, 1))
     x = conv(conv(conv(picture, 16, 4, 2), 24, 3, 2), 32, 3, 2)
-    x = conv(conv(x, 32), 32)
+    x = conv(conv(conv(x, 32), 48, 3, 2), 48)
     return keras.Model(picture, layers.Dense(1)(layers.GlobalAveragePooling2D()(x)), name="liveness")
 
 

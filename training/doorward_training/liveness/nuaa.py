@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from doorward.errors import InputError
-from doorward.tables import read_text
+from doorward.media.tables import read_text
 from doorward_training.manifest import Sample
 
 FPS = 20

@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from doorward import video
-from doorward.arrays import Floats, Grey
-from doorward.media import RATE, read_sound
+from doorward.media import video
+from doorward.media.arrays import Floats, Grey
+from doorward.media.sound import RATE, read_sound
 from doorward.vision.detect import FaceFinder
 from doorward_training.liveness import camera
 from doorward_training.liveness.clips import Frame

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from doorward.arrays import Floats, Grey
-from doorward.bundle import Bundle
 from doorward.errors import InputError
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher
+from doorward.media.arrays import Floats, Grey
+from doorward.models.bundle import Bundle
 from doorward.speech.listener import Listener
 from doorward.speech.utterance import Utterance
 from doorward.vision import detect

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.cluster.vq import kmeans, vq
 from scipy.fft import dct, rfft
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.sinc import RATE
 
 FRAME, STEP = 256, 100

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from doorward import metrics
-from doorward.arrays import Floats
 from doorward.errors import InputError
+from doorward.identity import metrics
+from doorward.media.arrays import Floats
 from doorward_training.papers import cepstra, pca, surgery
 from doorward_training.papers.data import Data
 from doorward_training.papers.posterior import Posterior, sum_rule

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats, Grey
+from doorward.media.arrays import Floats, Grey
 from doorward.speech.encoder import waveform_windows
-from doorward.vision.align import View
+from doorward.vision.align import CropGeometry
 from doorward_training import imaging
 from doorward_training.papers import archive
 from doorward_training.papers.protocol import (
@@ -26,7 +26,7 @@ from doorward_training.sound.mixing import add_noise
 from doorward_training.sound.recordings import Pcm, to_floats
 
 SIZE = 128
-VIEW = View(SIZE, 52, 50)
+VIEW = CropGeometry(SIZE, 52, 50)
 """About the box that OpenCV's face detector, which the paper used, draws."""
 WINDOW = 2000
 """125 ms."""

@@ -16,7 +16,7 @@ from doorward_training.papers.protocol import Plan
 SAVE_SECONDS = 300.0
 
 
-class Best(keras.callbacks.Callback):
+class BestEpoch(keras.callbacks.Callback):
     """After each epoch: validates, remembers the most accurate weights, saves, and stops in time."""
 
     def __init__(self, accuracy: Callable[[], float], deadline: float, state: Path | None) -> None:
@@ -59,9 +59,9 @@ def fit(
     plan: Plan,
     minutes: float | None = None,
     state: Path | None = None,
-) -> Best:
+) -> BestEpoch:
     """Train a compiled model on `batch(step)`. A run that was stopped goes on from the file `state`."""
-    best = Best(accuracy, time.monotonic() + 60 * minutes if minutes else np.inf, state)
+    best = BestEpoch(accuracy, time.monotonic() + 60 * minutes if minutes else np.inf, state)
     if state and state.exists():
         model.optimizer.build(model.trainable_variables)
         with np.load(state) as file:

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from doorward.bundle import Bundle, digest
 from doorward.errors import InputError
-from doorward.files import IMAGE_ENDINGS, SOUND_ENDINGS
+from doorward.media.files import IMAGE_ENDINGS, SOUND_ENDINGS
+from doorward.models.bundle import Bundle, digest
 from doorward_training.loop import Budget
 from doorward_training.manifest import Sample
 from doorward_training.papers import prepare
 from doorward_training.papers.data import Data
 from doorward_training.papers.networks import FUSERS
 from doorward_training.papers.neural import Neural
-from doorward_training.papers.parts import Trained
+from doorward_training.papers.parts import TrainedBNet
 from doorward_training.papers.prepare import LEAST_STRANGERS
 from doorward_training.papers.protocol import MIN_RECORDINGS, Plan
 
@@ -109,7 +109,7 @@ def fit(
         "steps": facts["epochs"] * plan.batches,
         "validation_accuracy": max(facts["validation_accuracy"]),
     }
-    Trained(
+    TrainedBNet(
         system.design.encoder, {"kind": "bnet", "fusion": fusion, "seed": plan.seed, **figures}, data
     ).save(out)
     return figures

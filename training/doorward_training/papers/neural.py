@@ -12,7 +12,7 @@ import keras
 import numpy as np
 from scipy.special import softmax
 
-from doorward.arrays import Floats, Grey, unit
+from doorward.media.arrays import Floats, Grey, unit
 from doorward.speech.sinc import RATE
 from doorward.vision.inputs import lbp_codes, standardised
 from doorward_training.papers import epochs, networks

@@ -8,9 +8,9 @@ from typing import Any
 import keras
 import numpy as np
 
-from doorward.arrays import Floats, Run, unit
 from doorward.errors import InputError
-from doorward.identity.bimodal import Head
+from doorward.identity.bimodal import FusionHead
+from doorward.media.arrays import Floats, NetworkFunction, unit
 from doorward.speech.encoder import VoiceEncoder
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import RATE
@@ -37,7 +37,7 @@ RANGE_SAMPLES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedBNet:
     """The users of `data` are the household, then others who fill the softmax. Its impostors calibrate."""
 
     model: keras.Model
@@ -49,7 +49,7 @@ class Trained:
         checkpoint.save(out, self.model, self.recipe)
 
     @classmethod
-    def load(cls, folder: Path) -> "Trained":
+    def load(cls, folder: Path) -> "TrainedBNet":
         saved = checkpoint.load(folder)
         if not (folder / DATA).exists():
             raise InputError(f"{folder / DATA} is missing. A BNet can't be calibrated without its strangers")
@@ -70,7 +70,7 @@ class Trained:
     def recipe_of(self, kind: str) -> dict[str, Any]:
         return {**self.recipe, "input": INPUTS[kind]}
 
-    def head(self) -> Head:
+    def head(self) -> FusionHead:
         """The door pools unit vectors, so each branch's usual length goes into the kernel."""
         *_, fusion, dense, _, _, normalisation = self.model.get_layer("bimodal").layers
         kernel, bias = dense.get_weights()
@@ -84,7 +84,9 @@ class Trained:
             [half * self.lengths[kind] for kind, half in zip(INPUTS, halves, strict=True)]
         )
         gain = gamma / np.sqrt(variance + normalisation.epsilon)
-        return Head(kernel.astype(np.float32), np.stack([bias, gain, beta - mean * gain]).astype(np.float32))
+        return FusionHead(
+            kernel.astype(np.float32), np.stack([bias, gain, beta - mean * gain]).astype(np.float32)
+        )
 
     @cached_property
     def lengths(self) -> dict[str, float]:
@@ -93,10 +95,10 @@ class Trained:
         }
         return {kind: float(np.linalg.norm(each, axis=1).mean()) for kind, each in vectors.items()}
 
-    def faces(self, run: Run, recordings: Indices) -> Floats:
+    def faces(self, run: NetworkFunction, recordings: Indices) -> Floats:
         return unit(np.stack([run(lbp_codes(self.data.crops[n])) for n in recordings]))
 
-    def voices(self, run: Run, recordings: Indices, seconds: float) -> Floats:
+    def voices(self, run: NetworkFunction, recordings: Indices, seconds: float) -> Floats:
         encoder = VoiceEncoder(run, INPUTS["voice"])
         clips = (self.data.voice(Take(n))[: round(seconds * RATE / HOP) * HOP] for n in recordings)
         return np.stack([encoder.embed(clip.reshape(-1, HOP)) for clip in clips])
@@ -105,7 +107,7 @@ class Trained:
         people = self.data.face_people if kind == "face" else self.data.voice_people
         strangers = np.flatnonzero(people >= self.data.users)
 
-        def measure(run: Run) -> Floats:
+        def measure(run: NetworkFunction) -> Floats:
             return self.faces(run, strangers) if kind == "face" else self.voices(run, strangers, max(SECONDS))
 
         names, same = [str(person) for person in people[strangers]], [""] * len(strangers)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 
 Projection = Callable[[Floats], Floats]
 """Images to one flat feature vector each."""

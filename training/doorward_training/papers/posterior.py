@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import norm
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from tqdm import tqdm
 
-from doorward import media
-from doorward.arrays import Floats, Grey
-from doorward.bundle import Bundle
 from doorward.errors import InputError
+from doorward.media.arrays import Floats, Grey
+from doorward.media.photo import read_image
+from doorward.media.sound import RATE, read_sound
+from doorward.models.bundle import Bundle
 from doorward.speech.silence import squeeze
 from doorward.vision import align, detect
 from doorward_training import manifest
@@ -50,7 +51,7 @@ def picture_reader(bundle: Bundle) -> Callable[[Sample], Picture]:
     finder = detect.FaceFinder.of(bundle)
 
     def read(sample: Sample) -> Picture:
-        grey = media.read_image(sample.path)
+        grey = read_image(sample.path)
         if not (faces := finder.find(grey)):
             raise InputError(f"no face was found in {sample.path}")
         face = detect.central(faces, grey.shape)
@@ -61,9 +62,9 @@ def picture_reader(bundle: Bundle) -> Callable[[Sample], Picture]:
 
 
 def read_clip(sample: Sample) -> Clip:
-    whole = to_pcm(media.read_sound(sample.path)[: MOST_SECONDS * media.RATE])
+    whole = to_pcm(read_sound(sample.path)[: MOST_SECONDS * RATE])
     speech = squeeze(whole.astype(np.float32)).astype(np.int16)
-    if len(speech) < LEAST_SPEECH_SECONDS * media.RATE:
+    if len(speech) < LEAST_SPEECH_SECONDS * RATE:
         raise InputError(f"{sample.path} has less than {LEAST_SPEECH_SECONDS} s of speech")
     return Clip(speech, whole)
 
@@ -102,7 +103,7 @@ def usable(people: Iterable[list[Sample]], read: Callable[[Sample], Item], most:
 
 def noises(sources: Sequence[Path], seed: int) -> tuple[list[Pcm], list[Pcm]]:
     """For training and for testing: the last session, or else every fifth file. White by default."""
-    rng, length = np.random.default_rng(seed), NOISE_SECONDS * media.RATE
+    rng, length = np.random.default_rng(seed), NOISE_SECONDS * RATE
     if not sources:
         return [to_pcm(rng.normal(size=length))], [to_pcm(rng.normal(size=length))]
     clips = recordings.load(sources)

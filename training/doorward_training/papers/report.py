@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from doorward import metrics
-from doorward.evaluation.plots import save_curves
+from doorward.identity import metrics
+from doorward.tools.evaluation.plots import save_curves
 from doorward_training.papers import changed, published
 from doorward_training.papers.protocol import FACE_CONDITIONS, VOICE_CONDITIONS
 from doorward_training.papers.study import Study

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from doorward.bundle import Bundle, digest
 from doorward.errors import InputError
-from doorward.files import IMAGE_ENDINGS, SOUND_ENDINGS
+from doorward.media.files import IMAGE_ENDINGS, SOUND_ENDINGS
+from doorward.models.bundle import Bundle, digest
 from doorward_training.papers import archive, changed
 from doorward_training.papers.data import Data
 from doorward_training.papers.protocol import Plan, Split, Trials

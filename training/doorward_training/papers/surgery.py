@@ -6,7 +6,7 @@ Lengths are in eye distances. The landmarks are the product's five: eyes, nose, 
 import cv2
 import numpy as np
 
-from doorward.arrays import Floats, Grey
+from doorward.media.arrays import Floats, Grey
 
 LOCAL = ("nose", "eyelids", "jaw")
 GLOBAL = ("smoothing", "lift")

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward import metrics
-from doorward.arrays import Floats
+from doorward.identity import metrics
+from doorward.media.arrays import Floats
 from doorward_training.papers import archive, pca
 from doorward_training.papers.data import Data
 from doorward_training.papers.protocol import TRAIN, Plan, Probe, Scored, Split, Take, Trials

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats, Grey, Run, unit
-from doorward.bundle import Bundle
 from doorward.errors import InputError
+from doorward.media.arrays import Floats, Grey, NetworkFunction, unit
+from doorward.models.bundle import Bundle
 from doorward.speech.encoder import VoiceEncoder
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import FrontEnd
-from doorward.vision.align import View
+from doorward.vision.align import CropGeometry
 from doorward.vision.encoder import FaceEncoder, view_of
 from doorward_training.pretrained import formats, hub
 from doorward_training.pretrained.inputs import KINDS, InputOptions, shape_of
@@ -26,7 +26,7 @@ class PretrainedEncoder:
     spec: dict[str, Any]
     """Its `input` entry in a manifest."""
     file: formats.ModelFile
-    run: Run
+    run: NetworkFunction
     bank: Floats | None = None
     """The sinc bank, for a `sinc_energy` input."""
 
@@ -65,7 +65,7 @@ class PretrainedEncoder:
         return KINDS[self.spec["kind"]].trait
 
     @property
-    def view(self) -> View:
+    def view(self) -> CropGeometry:
         """How a face must be cropped for `faces`."""
         return view_of(self.spec)
 
@@ -85,7 +85,7 @@ class PretrainedEncoder:
         return FrontEnd(self.bank).feed(samples)
 
 
-def _checked(name: str, file: formats.ModelFile, shape: tuple[int, ...]) -> Run:
+def _checked(name: str, file: formats.ModelFile, shape: tuple[int, ...]) -> NetworkFunction:
     try:
         run = file.runner(shape)
         output = np.asarray(run(np.random.default_rng(0).random(shape, np.float32)))

@@ -9,9 +9,9 @@ import numpy as np
 from ai_edge_litert.schema_py_generated import Model
 from numpy.typing import ArrayLike, NDArray
 
-from doorward.arrays import Run
 from doorward.errors import BundleError, InputError
-from doorward.network import Network
+from doorward.media.arrays import NetworkFunction
+from doorward.models.network import Network
 
 Shape = tuple[int | None, ...]
 """Without the batch axis. None stands for a dynamic axis."""
@@ -20,7 +20,7 @@ Shape = tuple[int | None, ...]
 @dataclass(frozen=True)
 class ModelFile:
     shape: Shape
-    runner: Callable[[Sequence[int]], Run]
+    runner: Callable[[Sequence[int]], NetworkFunction]
     """Gives the model as a function on inputs of one shape."""
     keras_model: Any = None
     input_name: str = ""
@@ -91,7 +91,7 @@ def _tflite(path: Path) -> ModelFile:
     source = graph.Tensors(graph.Inputs(0))
     shape = source.ShapeSignatureAsNumpy() if source.ShapeSignatureLength() else source.ShapeAsNumpy()
 
-    def runner(fixed: Sequence[int]) -> Run:
+    def runner(fixed: Sequence[int]) -> NetworkFunction:
         try:
             return Network(loading_at(content, (1, *fixed)))
         except BundleError as error:

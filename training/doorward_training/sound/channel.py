@@ -9,7 +9,7 @@ from scipy import fft
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import RATE
 from doorward_training.sinc import mel

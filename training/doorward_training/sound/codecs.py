@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import av
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.sinc import RATE
 
 

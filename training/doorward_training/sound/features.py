@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.sinc import FrontEnd
 from doorward_training import sinc
 

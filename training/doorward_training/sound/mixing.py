@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 
 
 def add_noise(speech: Floats, noise: Floats, snr_db: float) -> Floats:

@@ -11,8 +11,8 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from doorward.arrays import Floats
 from doorward.errors import InputError
+from doorward.media.arrays import Floats
 from doorward.speech.silence import squeeze
 from doorward_training import cache, manifest
 from doorward_training.sound.split import is_room
@@ -69,7 +69,7 @@ def _decoded(corpus: str, paths: list[Path], whole: bool) -> list[Pcm]:
 
 
 def _decode(corpus: str, paths: list[Path], sound: Path, whole: bool) -> list[int]:
-    from doorward.media import read_sound
+    from doorward.media.sound import read_sound
 
     ends = [0]
     with sound.open("wb") as file:

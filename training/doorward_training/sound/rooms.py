@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.signal import lfilter
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.sinc import RATE
 from doorward_training.sound.recordings import Recording, to_floats
 from doorward_training.sound.split import is_room

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats
 from doorward.errors import InputError
+from doorward.media.arrays import Floats
 from doorward_training import checkpoint, loop, sinc
 from doorward_training.heldout import HeldOut
 from doorward_training.sound.channel import Channels

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from doorward.arrays import Floats
 from doorward.errors import InputError
+from doorward.media.arrays import Floats
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import RATE, FrontEnd, log_energy
 from doorward_training.sound.channel import Channels

@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward.speech.sinc import RATE
 from doorward_training.sound.recordings import Recording, to_floats
 from doorward_training.sound.split import is_speech, is_test, is_training

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 from doorward_training.sound.channel import Channel, Channels
 from doorward_training.voice.clips import Clip
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from doorward.arrays import Floats, unit
+from doorward.media.arrays import Floats, unit
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import FrontEnd, log_energy
 from doorward_training import checkpoint, loop, sinc

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from doorward.arrays import Floats, unit
+from doorward.media.arrays import Floats, unit
 from doorward_training import sinc
 from doorward_training.layers import Tensor
 from doorward_training.losses import MarginSoftmax, cosine_distance, normalise, pair_loss

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from doorward.arrays import Floats, Run
-from doorward.metrics import eer
+from doorward.identity.metrics import eer
+from doorward.media.arrays import Floats, NetworkFunction
 from doorward.speech.encoder import VoiceEncoder
 from doorward.speech.silence import HOP
 from doorward.speech.sinc import FRAME_SECONDS, FrontEnd, log_energy
@@ -39,7 +39,9 @@ def _frames(samples: Floats, bank: Floats | None) -> Floats:
     return samples.reshape(-1, HOP) if bank is None else FrontEnd(bank).feed(samples)
 
 
-def _embed(run: Run, spec: dict[str, Any], frames: list[Floats], seconds: Sequence[float]) -> Floats:
+def _embed(
+    run: NetworkFunction, spec: dict[str, Any], frames: list[Floats], seconds: Sequence[float]
+) -> Floats:
     encoder = VoiceEncoder(run, spec)
     return np.array(
         [
@@ -49,7 +51,9 @@ def _embed(run: Run, spec: dict[str, Any], frames: list[Floats], seconds: Sequen
     )
 
 
-def error_rates(run: Run, spec: dict[str, Any], bank: Floats, found: list[Clip]) -> dict[str, float]:
+def error_rates(
+    run: NetworkFunction, spec: dict[str, Any], bank: Floats, found: list[Clip]
+) -> dict[str, float]:
     """Equal error rates of one clip against one. Who has several sessions is compared across them."""
     vectors = _embed(run, spec, [_frames(clip.samples, bank) for clip in found], [SECONDS])
     people, sessions, corpora = np.array([(c.person, c.session, c.corpus) for c in found]).reshape(-1, 3).T

@@ -3,7 +3,7 @@
 import keras
 import numpy as np
 
-from doorward.arrays import Floats
+from doorward.media.arrays import Floats
 
 SHRINKAGE = 0.3
 """Of the mean variance, added to every direction's, so that the faintest are not blown up."""

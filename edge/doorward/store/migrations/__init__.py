@@ -2,7 +2,7 @@
 
 A module such as `m020_codes.py` has one function, which runs in one transaction:
 
-    def apply(database: "Database") -> None:
+    def apply(database: Migratable) -> None:
         database.run("CREATE TABLE codes (id INTEGER PRIMARY KEY, person INTEGER, record BLOB NOT NULL)")
 
 Backups carry every table, and rows with a `person` column are erased with that resident. A release that lacks
@@ -13,18 +13,28 @@ Never change or rename a module that has been released.
 
 import importlib
 import pkgutil
-from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from doorward.store.database import Database
+from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple, Protocol
 
 LEDGER = "migrations"
 
 
+class Migratable(Protocol):
+    """What a migration may do with the store's `Database`."""
+
+    def run(self, sql: str, /, *values: Any) -> Any: ...
+
+    def tables(self) -> Collection[str]: ...
+
+    def format(self) -> int: ...
+
+    def writing(self) -> AbstractContextManager[Any]: ...
+
+
 class Migration(NamedTuple):
     name: str
-    apply: Callable[["Database"], None]
+    apply: Callable[[Migratable], None]
     format: int
 
 
@@ -38,19 +48,19 @@ def newest_format() -> int:
     return max((migration.format for migration in known()), default=1)
 
 
-def applied(database: "Database") -> list[str]:
+def applied(database: Migratable) -> list[str]:
     """The names of the migrations that this store has had, in the order in which it had them."""
     if LEDGER not in database.tables():
         return []
     return [name for (name,) in database.run(f"SELECT name FROM {LEDGER} ORDER BY rowid")]
 
 
-def pending(database: "Database") -> list[Migration]:
+def pending(database: Migratable) -> list[Migration]:
     done = applied(database)
     return [migration for migration in known() if migration.name not in done]
 
 
-def run(database: "Database", migrations: list[Migration]) -> None:
+def run(database: Migratable, migrations: list[Migration]) -> None:
     for migration in migrations:
         with database.writing():
             if migration.name in applied(database):  # another process came first

@@ -7,11 +7,12 @@ import msgspec
 from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from doorward import files, names
+from doorward.access import names
+from doorward.enrolment.guide.messages import CONSENT, EnrolmentRequest, Mode, Result
 from doorward.errors import InputError, NameTaken
-from doorward.files import Upload
-from doorward.guide.messages import CONSENT, Application, Mode, Result
-from doorward.web import rules, wording
+from doorward.media import files
+from doorward.media.files import Upload
+from doorward.web import schedule_form, wording
 from doorward.web.state import state
 
 UPLOAD_BYTES = 250_000_000
@@ -29,7 +30,7 @@ def form() -> ResponseReturnValue:
         "enrol.html",
         person=None if number is None else state().person(number),
         consent=CONSENT,
-        draft=rules.Draft.of(rules.UNLIMITED, None),
+        draft=schedule_form.Draft.of(schedule_form.UNLIMITED, None),
         others=[other for other in state().store.people.all() if other.id != number],
         endings={
             "sound": ",".join(sorted(files.SOUND_ENDINGS)),
@@ -70,7 +71,7 @@ def upload() -> ResponseReturnValue:
         photos, recordings, videos = (_uploads(field) for field in ("photos", "recordings", "videos"))
         if len(photos) + len(recordings) + len(videos) > UPLOAD_FILES:
             abort(413)
-        from doorward.guide import session  # the models' libraries, which no other page needs
+        from doorward.enrolment.guide import session  # the models' libraries, which no other page needs
 
         result = session.store(shared.home, application, photos, recordings, videos)
     finally:
@@ -88,7 +89,7 @@ def _uploads(field: str) -> list[Upload]:
     return [Upload(file.filename, cast(BinaryIO, file.stream)) for file in sent if file.filename]
 
 
-def _application() -> Application:
+def _application() -> EnrolmentRequest:
     fields, shared = request.form, state()
     name, mode = names.clean(fields.get("name", "")), fields.get("mode", "new")
     if mode not in get_args(Mode):
@@ -100,10 +101,10 @@ def _application() -> Application:
     if mode != "new":
         if not person:
             raise InputError(f"nobody named {name} is enrolled any more")
-        return Application(person.name, "console", cast(Mode, mode), different_from=different)
+        return EnrolmentRequest(person.name, "console", cast(Mode, mode), different_from=different)
     if person:
         raise NameTaken(f"the name {person.name} is taken")
-    expires = rules.expiry(fields, shared.clock.zone)
+    expires = schedule_form.expiry(fields, shared.clock.zone)
     if expires and expires.timestamp() <= time.time():
         raise InputError("the guest's access would already have ended. Choose a later time")
-    return Application(name, "console", "new", rules.schedule(fields), expires, different)
+    return EnrolmentRequest(name, "console", "new", schedule_form.schedule(fields), expires, different)

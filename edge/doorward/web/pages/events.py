@@ -5,7 +5,9 @@ import io
 from flask import Blueprint, Response, render_template, request
 from flask.typing import ResponseReturnValue
 
-from doorward.store import Event, Store, export
+from doorward.store import export
+from doorward.store.core import Store
+from doorward.store.log import LogEntry
 from doorward.web.state import state
 
 PAGE = 40
@@ -40,7 +42,7 @@ def download(form: str) -> ResponseReturnValue:
     )
 
 
-def _query(store: Store, before: int | None, limit: int | None) -> list[Event]:
+def _query(store: Store, before: int | None, limit: int | None) -> list[LogEntry]:
     number = request.args.get("person", type=int)
     person = None if number is None else state().person(number).name
     return store.log.query(request.args.get("kind"), person, before=before, limit=limit)

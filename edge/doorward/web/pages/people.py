@@ -7,11 +7,12 @@ import msgspec
 from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from doorward.door.backoff import FREE_PROMPTS
-from doorward.door.schedule import refusal
+from doorward.access.person import Person, Rules
+from doorward.access.prompt_budget import FREE_PROMPTS
+from doorward.access.schedule import refusal
 from doorward.errors import DoorwardError, InputError
-from doorward.store import Person, Rules, StaleRules
-from doorward.web import rules, wording
+from doorward.store.people import StaleRules
+from doorward.web import schedule_form, wording
 from doorward.web.state import BY, state
 
 STALE = "This person's access was changed after you opened the page:"
@@ -35,7 +36,7 @@ def everyone() -> ResponseReturnValue:
 @routes.get("/<int:number>")
 def one(number: int) -> ResponseReturnValue:
     person = state().person(number)
-    return _page(person, rules.Draft.of(person.rules, state().clock.zone), person.rules)
+    return _page(person, schedule_form.Draft.of(person.rules, state().clock.zone), person.rules)
 
 
 @routes.post("/<int:number>/access")
@@ -43,11 +44,11 @@ def access(number: int) -> ResponseReturnValue:
     """A refused save shows the form again, with what was typed."""
     shared, form = state(), request.form
     person, zone = shared.person(number), shared.clock.zone
-    seen, typed = rules.seen(form), rules.Draft.typed(form)
+    seen, typed = schedule_form.seen(form), schedule_form.Draft.typed(form)
     try:
-        shared.store.people.set_rules(person.name, seen, rules.wanted(form, zone), by=BY, zone=zone)
+        shared.store.people.set_rules(person.name, seen, schedule_form.wanted(form, zone), by=BY, zone=zone)
     except StaleRules as stale:
-        draft = typed.rebased(rules.Draft.of(seen, zone), rules.Draft.of(stale.current, zone))
+        draft = typed.rebased(schedule_form.Draft.of(seen, zone), schedule_form.Draft.of(stale.current, zone))
         return _page(person, draft, stale.current, STALE, _changes(seen, stale.current)), 409
     except DoorwardError as error:
         return _page(person, typed, seen, wording.problem(error)), 400 if isinstance(
@@ -78,7 +79,7 @@ def remove(number: int) -> ResponseReturnValue:
 
 
 def _page(
-    person: Person, draft: rules.Draft, seen: Rules, problem: str = "", changes: Sequence[Change] = ()
+    person: Person, draft: schedule_form.Draft, seen: Rules, problem: str = "", changes: Sequence[Change] = ()
 ) -> str:
     return render_template(
         "person.html",

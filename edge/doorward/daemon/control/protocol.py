@@ -1,0 +1,85 @@
+"""The control socket's address and messages: one request, then replies, each a line of JSON."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+
+from doorward.enrolment.guide.messages import EnrolmentRequest, Progress, Result
+from doorward.store.home import Home
+
+SOCKET = "control.sock"
+LONGEST_ADDRESS = 100
+
+
+class Message(msgspec.Struct, frozen=True, tag=True):
+    def line(self) -> bytes:
+        return msgspec.json.encode(self) + b"\n"
+
+
+class Look(Message, frozen=True):
+    picture: bool = False
+
+
+class Unlock(Message, frozen=True):
+    by: str
+    given: float
+    """When the order was given, on the monotonic clock that this machine's processes share."""
+
+
+class Enrol(Message, frozen=True):
+    """Answered by `Guiding` until `Enrolled`. Closing the sending side cancels."""
+
+    application: EnrolmentRequest
+
+
+class RestartConsole(Message, frozen=True):
+    pass
+
+
+class View(Message, frozen=True):
+    status: dict[str, Any]
+    """The fields of `daemon.status.Status` but the frame, and `stamp`: this view's time, for `Unlock`."""
+    jpeg: bytes | None = None
+
+
+class Done(Message, frozen=True):
+    ok: bool = True
+
+
+class ConsoleAt(Message, frozen=True):
+    url: str | None
+
+
+class Guiding(Message, frozen=True):
+    progress: Progress
+
+
+class Enrolled(Message, frozen=True):
+    result: Result
+
+
+class Failed(Message, frozen=True):
+    error: str
+    """The name of a class in `doorward.errors`."""
+    message: str
+
+
+Request = Look | Unlock | Enrol | RestartConsole
+Reply = View | Done | ConsoleAt | Guiding | Enrolled | Failed
+
+
+@contextmanager
+def address(home: Home) -> Iterator[str]:
+    """A socket's address is short. A deep home is reached through its descriptor."""
+    path = home.path / SOCKET
+    if len(os.fsencode(path)) <= LONGEST_ADDRESS:
+        yield str(path)
+        return
+    folder = os.open(home.path, os.O_RDONLY)
+    try:
+        yield f"/proc/self/fd/{folder}/{SOCKET}"
+    finally:
+        os.close(folder)

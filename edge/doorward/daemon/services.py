@@ -1,0 +1,40 @@
+"""All that runs beside the door."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+from doorward.daemon.console_process import ConsoleProcess
+from doorward.daemon.control.server import listening
+
+if TYPE_CHECKING:
+    from doorward.daemon.core import Daemon
+
+
+@contextmanager
+def services(daemon: "Daemon", broker: bool = True) -> Iterator[ConsoleProcess]:
+    """The control socket, the console once it has a password, and MQTT if `broker` and one is set.
+
+    A service that fails, at its start or later, is a fault in the daemon's health. The rest go on.
+    """
+    console = ConsoleProcess(daemon.home)
+    with ExitStack() as stack:
+        if broker and daemon.settings.mqtt.host:
+            with _as_fault(daemon, "MQTT"):
+                from doorward.daemon.homeassistant.bridge import Bridge
+
+                stack.enter_context(Bridge(daemon))
+        with _as_fault(daemon, "control socket"):
+            stack.enter_context(listening(daemon, console))
+        stack.enter_context(console)
+        daemon.watch("console", lambda: console.problem)
+        yield console
+
+
+@contextmanager
+def _as_fault(daemon: "Daemon", part: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # whatever it is, the lock and the exit button must not go with it
+        problem = f"{part} is off until the daemon is restarted: {error}"
+        daemon.watch(part, lambda: problem)

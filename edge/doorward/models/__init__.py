@@ -1,0 +1,1 @@
+"""Model bundles and their loader. The bundle that ships is in `shipped/`."""

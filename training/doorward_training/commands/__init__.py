@@ -1,0 +1,1 @@
+"""`doorward train` and `doorward study`, which the CLI finds through entry points."""
