@@ -79,7 +79,7 @@ def convert(job: Job, options: Options, base: Bundle | None) -> list[Converted]:
         model = convert_model(source, held_out, options)
     except CheckFailed as error:
         raise (error if source.tflite is None else CheckFailed(f"{error}. {INPUT_HINT}")) from None
-    if source.is_encoder and base and source.kind in base.manifest["models"] and not model.faults:
+    if source.is_encoder and base and source.kind in base.models and not model.faults:
         _compare(model, job.data, set(held_out.people), base)
     return [model]
 

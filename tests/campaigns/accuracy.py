@@ -168,7 +168,7 @@ def promise(study: Study) -> Table:
         "face-indoor, all women",
         "face-indoor, all men",
     )
-    someone = Template("", *(np.ones(study.bundle.spec(kind)["output"][-1]) for kind in ("face", "voice")))
+    someone = Template("", *(np.ones(study.bundle.spec(kind).output[-1]) for kind in ("face", "voice")))
     for size in (1, 10, voice.people - 1, 100, 1000):
         matcher, cells = Matcher(study.bundle, [someone] * size), []
         for face_side, voice_side in pairs:
@@ -223,7 +223,7 @@ def lfw(study: Study) -> Table:
 
 def relatives(study: Study) -> Table:
     """Photos that show both people are left out, since they share the light and the camera."""
-    share = study.bundle.spec("face")["training"]["validation_share"]
+    share = study.bundle.spec("face").training["validation_share"]
     samples = [
         s for s in manifest.read([study.root / "fiw"]) if manifest.is_held_out(s.person.split("/")[0], share)
     ]

@@ -37,7 +37,7 @@ def corpus(original: Path, count: int) -> list[Path]:
 
 def measure(scene: Scene, count: int) -> dict[str, float]:
     cv2.imwrite(str(photo := scene.frame_file.with_suffix(".jpg")), scene.frame)
-    view = view_of(scene.bundle.spec("face")["input"])
+    view = view_of(scene.bundle.spec("face").input)
     faces = partial(crops.prepare, corpus(photo, count), view, scene.bundle)
     voices = partial(recordings.load, corpus(scene.speech_file, count))
     seconds = {

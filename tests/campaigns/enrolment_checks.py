@@ -57,7 +57,7 @@ def main(folder):
             outcomes["a sharp photo is left out"].append(not sharpness.is_sharp(look.portrait))
             outcomes["a blurred photo is accepted"].append(sharpness.advice(blurred, face) is None)
     people = [own for own in looks.values() if len(own) > 1]
-    voices = np.ones((1, bundle.spec("voice")["output"][-1]), np.float32)
+    voices = np.ones((1, bundle.spec("voice").output[-1]), np.float32)
 
     def known(look, *residents):
         others = [Template(str(number), each.vector[None], voices) for number, each in enumerate(residents)]

@@ -45,7 +45,7 @@ def decide(run):
     bundle, rng = Bundle.open(run.parent / "bundle"), np.random.default_rng(1)
     faces, voices = (
         FaceEncoder.of(bundle),
-        VoiceEncoder(bundle.network("voice"), bundle.spec("voice")["input"]),
+        VoiceEncoder(bundle.network("voice"), bundle.spec("voice").input),
     )
 
     def see(person):

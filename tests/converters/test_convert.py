@@ -155,7 +155,7 @@ def test_an_encoder_must_give_a_vector(held_out):
 def test_other_models_come_from_the_base_and_stale_ones_go(tmp_path):
     old = [
         Converted("face", {}, {"face.tflite": b"old", "face_cohort.npy": b"old"}),
-        Converted("voice", {"calibration": "kept"}, {"voice.tflite": b"kept"}),
+        Converted("voice", {"calibration": {"tail": "kept"}}, {"voice.tflite": b"kept"}),
         Converted("bimodal", {}, {"bimodal.npy": b"old"}),
     ]
     base, new = bundling.write(tmp_path / "b", old, None), [Converted("face", {}, {"face.tflite": b"new"})]
@@ -164,7 +164,7 @@ def test_other_models_come_from_the_base_and_stale_ones_go(tmp_path):
     assert Bundle.open(base.path).id == base.id
     bundle = bundling.write(base.path, new, base, replace=True)
     assert bundle.files == {"face.tflite": b"new", "voice.tflite": b"kept"}
-    assert bundle.spec("voice")["calibration"] == "kept"
+    assert bundle.spec("voice").calibration == {"tail": "kept"}
     assert {path.name for path in base.path.iterdir()} == {"manifest.json", *bundle.files}
 
 

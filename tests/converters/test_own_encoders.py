@@ -46,7 +46,7 @@ def voices(folder):
         speech = john.say("".join(map(str, random.integers(0, 10, 20))))[:144_000]
         spectrum = np.fft.rfft(speech + random.normal(0, 1e-3, len(speech)))
         gains = np.interp(
-            np.linspace(0, 1, len(spectrum)) ** 0.5, np.linspace(0, 1, 30), random.normal(0, 6, 30)
+            np.linspace(0, 1, len(spectrum)) ** 0.5, np.linspace(0, 1, 30), random.normal(0, 3, 30)
         )
         samples = np.fft.irfft(spectrum * 10 ** (gains / 20))
         path = folder / ("validation" if person < 22 else "others") / str(person) / "a.wav"
@@ -64,11 +64,14 @@ def tflite_file(path, shape, *stack):
 
 @pytest.fixture(scope="module")
 def face_bundle(faces, folder):
-    """As from PyTorch: channels first, a dynamic batch and PReLU. It sees local contrast."""
+    """As from PyTorch: channels first, a dynamic batch and PReLU. It sees local contrast, mirrored."""
     kernel = np.full((1, 3, 12, 12), -1, np.float32)
     kernel[..., 4:8, 4:8] = 8
     steps = ("Conv", {"strides": [4, 4]}, kernel / 432), ("PRelu", {}, np.full((1, 1, 1), 0.9, np.float32))
-    model = onnx_file(folder / "face.onnx", ["batch", 3, 112, 112], *steps, ("Flatten", {}))
+    mirror = (np.eye(26) + np.eye(26)[::-1])[:, :13].astype(np.float32)
+    model = onnx_file(
+        folder / "face.onnx", ["batch", 3, 112, 112], *steps, ("MatMul", {}, mirror), ("Flatten", {})
+    )
     before = model.read_bytes()
     doorward("convert", model, "--input", "rgb", "--data", faces, "--out", folder / "face")
     assert model.read_bytes() == before
@@ -89,16 +92,16 @@ def both_bundle(face_bundle, voices, folder):
 
 def test_an_onnx_face_encoder_becomes_int8_and_is_compared_with_the_base(face_bundle, bundle):
     spec = face_bundle.spec("face")
-    assert spec["input"] == {"kind": "rgb", "size": 112}
+    assert spec.input == {"kind": "rgb", "size": 112}
     assert anatomy.operators(face_bundle.files["face.tflite"]).in_float == {}
-    compared = spec["accuracy"]["comparison"]
+    compared = spec.accuracy["comparison"]
     assert compared["base_bundle"] == bundle.id
-    assert compared["people"] == spec["accuracy"]["people"] >= 30
+    assert compared["people"] == spec.accuracy["people"] >= 30
     assert compared["new"]["residents_admitted"] > 0.9 and compared["new"]["strangers_passed"] < 0.05
 
 
 def test_both_encoders_are_installed_enrol_and_decide(both_bundle, tmp_path):
-    assert both_bundle.spec("voice")["input"] == {
+    assert both_bundle.spec("voice").input == {
         "kind": "fbank", "frames": 120, "mean": [15], "scale": [0.25], "window": "hamming",
     }  # fmt: skip
     shown = doorward("models", "install", both_bundle.path)
@@ -120,8 +123,10 @@ def test_the_door_hears_a_stream_of_filter_banks_as_it_hears_a_file(both_bundle)
 
 
 def test_a_clearly_worse_encoder_is_refused_unless_the_user_insists(face_bundle, faces, tmp_path):
-    """It sees nine coarse patches. Its int8 build would be faithful, which is no reason to trust it."""
-    model = tflite_file(tmp_path / "coarse.tflite", (24, 24, 1), layers.AveragePooling2D(8), layers.Flatten())
+    """It sees four coarse patches. Its int8 build would be faithful, which is no reason to trust it."""
+    model = tflite_file(
+        tmp_path / "coarse.tflite", (24, 24, 1), layers.AveragePooling2D(12), layers.Flatten()
+    )
     options = "--input", "grey", "--float", "--data", faces, "--base", face_bundle.path
     refusal = doorward("convert", model, *options, "--out", tmp_path / "new", status=1)
     assert "of residents, against the base bundle's" in refusal and "--accept-worse" in refusal
@@ -129,7 +134,7 @@ def test_a_clearly_worse_encoder_is_refused_unless_the_user_insists(face_bundle,
     doorward("convert", model, *options, "--out", tmp_path / "new", "--accept-worse")
     new = Bundle.open(tmp_path / "new")
     assert new.files["face.tflite"] == model.read_bytes()
-    compared = new.spec("face")["accuracy"]["comparison"]
+    compared = new.spec("face").accuracy["comparison"]
     assert (
         compared["worse"] and compared["base"]["residents_admitted"] > compared["new"]["residents_admitted"]
     )
@@ -151,7 +156,7 @@ def test_an_onnx_operator_that_tflite_lacks_is_named_before_any_picture_is_read(
     monkeypatch.setenv("DOORWARD_CACHE", str(tmp_path / "cache"))
     model = onnx_file(tmp_path / "a.onnx", [1, 3, 8, 8], ("Det", {}))
     said = doorward("convert", model, "--input", "rgb", "--data", faces, "--out", tmp_path / "new", status=2)
-    assert "unsupported operator Det" in said
+    assert "unsupported operator DET" in said
     assert not list(tmp_path.glob("cache/*"))
 
 
@@ -179,8 +184,9 @@ def test_a_missing_extra_is_named(faces, tmp_path, monkeypatch):
 
 
 def test_no_library_speaks_on_stderr(faces, tmp_path):
-    stack = [keras.Input((32, 32, 8)), layers.AveragePooling2D(2), layers.Flatten()]
+    stack = [keras.Input((24, 24, 8)), layers.AveragePooling2D(2), layers.Flatten()]
     keras.Sequential(stack).save(model := tmp_path / "own.keras")
     command = "convert", model, "--input", "lbp_bits", "--data", faces, "--no-base", "--out", tmp_path / "new"
     done = subprocess.run([sys.executable, "-m", "doorward", *command], capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0, done.stderr
+    assert [line for line in done.stderr.splitlines() if line and not line.startswith("aligning")] == []

@@ -52,5 +52,5 @@ def test_another_runtime_decides_the_same(visits, runtime):
 
 
 def test_the_shipped_bundle_is_whole_and_small(bundle):
-    assert set(bundle.manifest["models"]) == {"detector", "landmarks", "face", "voice", "digits", "liveness"}
+    assert set(bundle.models) == {"detector", "landmarks", "face", "voice", "digits", "liveness"}
     assert sum(path.stat().st_size for path in bundle.path.iterdir()) <= 5_000_000

@@ -30,7 +30,7 @@ def calibration():
 def test_the_stated_rates_hold_for_other_people(calibration):
     bundle, random = toy_bundle(), np.random.default_rng(1)
     for kind in ("face", "voice"):
-        bundle.spec(kind)["calibration"] = asdict(calibration)
+        bundle.spec(kind).calibration.update(asdict(calibration))
     faces, voices = crowd(random, 400, 6, noise=1), crowd(random, 400, 6, noise=1)
     matcher = Matcher(bundle, [Template(str(n), faces[n, :5], voices[n, :5]) for n in range(100)])
     admitted = [matcher.decide(faces[n, 5], voices[n, 5], 3).identity == str(n) for n in range(100)]

@@ -33,7 +33,7 @@ def test_a_tiny_model_is_trained_converted_and_decides(faces, bundle, tmp_path):
     assert new.spec("voice") == bundle.spec("voice")
     embedder, people = Embedder(new), range(1000, 1008)
     seen = [embedder.reembed([photo(person, take) for take in range(4)], [])[0] for person in people]
-    voices = np.random.default_rng(0).normal(size=(len(people), bundle.spec("voice")["output"][-1]))
+    voices = np.random.default_rng(0).normal(size=(len(people), bundle.spec("voice").output[-1]))
     matcher = Matcher(new, [Template(str(n), seen[n][:-1], voices[n]) for n in range(4)])
     residents = [matcher.decide(seen[n][-1], voices[n], 3).identity == str(n) for n in range(4)]
     borrowed = [matcher.decide(seen[n + 4][-1], voices[n], 3).identity for n in range(4)]

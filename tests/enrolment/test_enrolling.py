@@ -136,7 +136,7 @@ def test_the_command_words_its_own_way_out(gallery, tmp_path):
 
 def test_a_doubtful_view_is_left_out_only_against_a_clear_majority(bundle):
     trait = TraitScorer(bundle, "face")
-    own, other = unit(np.random.default_rng(0).normal(size=(2, bundle.spec("face")["output"][-1])))
+    own, other = unit(np.random.default_rng(0).normal(size=(2, bundle.spec("face").output[-1])))
     blends = (own * share + other * (1 - share) for share in np.linspace(0, 1, 200))
     prompt_cost = next(blend for blend in blends if trait.between(own, blend) > 0)
     sure, doubtful = FaceSample("sure", own, None, None), FaceSample("doubtful", prompt_cost, None, None)

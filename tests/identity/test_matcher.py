@@ -92,7 +92,7 @@ def test_an_impossible_rate_is_refused(rate):
 @pytest.mark.parametrize("damage", [{"tail": []}, {"tail": [float("nan")]}, {"scales": 3}, {"floor_rate": 0}])
 def test_a_damaged_calibration_is_refused(damage):
     bundle = toy_bundle()
-    bundle.spec("voice")["calibration"].update(damage)
+    bundle.spec("voice").calibration.update(damage)
     with pytest.raises(BundleError, match="calibration"):
         Matcher(bundle, [ADA])
 

@@ -20,7 +20,7 @@ def edit(folder, change):
 
 
 def test_the_shipped_bundle_is_whole_and_small(bundle):
-    assert set(bundle.manifest["models"]) == {"detector", "landmarks", "face", "voice", "digits", "liveness"}
+    assert set(bundle.models) == {"detector", "landmarks", "face", "voice", "digits", "liveness"}
     assert sum(path.stat().st_size for path in DEFAULT.iterdir()) <= 5_000_000
 
 
@@ -37,12 +37,22 @@ def test_a_changed_file_is_named(folder):
         (lambda manifest: manifest["files"].update({"../key": ""}), "outside the bundle"),
         (lambda manifest: manifest["files"].update({"gone.npy": ""}), "gone.npy"),
         (lambda manifest: manifest.pop("files"), "damaged"),
+        (
+            lambda manifest: manifest["models"]["face"].update(output="128"),
+            r"damaged: Expected `array`.*output",
+        ),
+        (lambda manifest: manifest["models"]["voice"]["input"].update(frames=0), r"damaged: .*input\.frames"),
     ],
 )
 def test_a_bad_manifest_is_refused(folder, change, message):
     edit(folder, change)
     with pytest.raises(BundleError, match=message):
         Bundle.open(folder)
+
+
+def test_the_types_hold_all_of_each_shipped_input(bundle):
+    for kind, spec in bundle.models.items():
+        assert spec.input == bundle.manifest["models"][kind]["input"]
 
 
 def test_the_id_follows_the_input_preparation_and_not_the_place(bundle, folder):

@@ -9,8 +9,8 @@ ROWS = {"residents_admitted": "residents admitted", "strangers_passed": "strange
 
 def comparisons_in(bundle: Bundle) -> dict[str, dict[str, Any]]:
     """The comparison of each encoder that has one, by its trait."""
-    models = bundle.manifest["models"].items()
-    return {kind: found for kind, spec in models if (found := spec.get("accuracy", {}).get("comparison"))}
+    models = bundle.models.items()
+    return {kind: found for kind, spec in models if (found := spec.accuracy.get("comparison"))}
 
 
 def describe(trait: str, comparison: dict[str, Any]) -> str:

@@ -99,7 +99,7 @@ def _report(as_json: bool, embedded: int | None = None) -> None:
         "bytes": size,
         "models": bundle.manifest["models"],
     }
-    lines = [f"Active bundle: {bundle.id}, {size / 1e6:.1f} MB ({', '.join(bundle.manifest['models'])})"]
+    lines = [f"Active bundle: {bundle.id}, {size / 1e6:.1f} MB ({', '.join(bundle.models)})"]
     if embedded is not None:
         result["embedded"] = embedded
         lines.append(f"Residents embedded again: {embedded}")

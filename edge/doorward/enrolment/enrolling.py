@@ -134,7 +134,7 @@ def _named(store: Store, given: str | Sequence[str]) -> dict[str, Person]:
 
 
 def _rows(bundle: Bundle, kind: str, samples: Sequence[FaceSample | Clip]) -> Floats:
-    size = bundle.spec(kind)["output"][-1]
+    size = bundle.spec(kind).output[-1]
     return np.array([sample.vector for sample in samples], np.float32).reshape(-1, size)
 
 

@@ -42,7 +42,7 @@ class BimodalScorer:
     def __init__(self, bundle: Bundle, templates: Sequence[Template]) -> None:
         self._calibration = Calibration.read(bundle.spec("bimodal"))
         kernel, lines = (bundle.array(f"bimodal_{name}").astype(np.float32) for name in ("kernel", "lines"))
-        inputs = sum(bundle.spec(kind)["output"][-1] for kind in ("face", "voice"))
+        inputs = sum(bundle.spec(kind).output[-1] for kind in ("face", "voice"))
         if lines.ndim != 2 or len(lines) != 3 or kernel.shape != (inputs, lines.shape[1]):
             raise BundleError("the bundle's bimodal layer does not fit its face and voice models")
         self._head = FusionHead(kernel, lines)

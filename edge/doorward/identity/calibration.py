@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from doorward.errors import BundleError, InputError
 from doorward.identity.cohort import UNBOUNDED
 from doorward.media.arrays import Floats
+from doorward.models.manifest import ModelSpec
 
 STEPS_PER_DECADE = 8
 """Entry k of a tail is the ratio that `floor_rate / 10 ** (k / STEPS_PER_DECADE)` of impostors exceed."""
@@ -44,10 +44,10 @@ class Calibration:
     cohort_least: Sequence[float] = UNBOUNDED
 
     @classmethod
-    def read(cls, spec: dict[str, Any]) -> "Calibration":
+    def read(cls, spec: ModelSpec) -> "Calibration":
         """From a model's entry in a manifest."""
         try:
-            fields = spec["calibration"]
+            fields = spec.calibration
             calibration = cls(**{**fields, "scales": [ScoreScale(**scale) for scale in fields["scales"]]})
             numbers = [*calibration.tail, *(n for scale in calibration.scales for n in vars(scale).values())]
             sound = (

@@ -1,13 +1,12 @@
 """The open-set decision: both traits give one name, each over its floor, their sum over the threshold."""
 
-import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
 
 import numpy as np
 
+from doorward.identity.bimodal import BimodalScorer
 from doorward.identity.calibration import rate_per_comparison, threshold
 from doorward.identity.gallery import Template
 from doorward.identity.trait import TraitScorer
@@ -58,14 +57,6 @@ class Scores:
     speech_seconds: float
 
 
-class JointScore(Protocol):
-    """A bundle with a `bimodal` model scores both traits at once, in place of their sum. The floors stay."""
-
-    def ratios(self, face: Floats, voice: Floats, speech_seconds: float) -> Floats: ...
-
-    def threshold(self, rate: float) -> float: ...
-
-
 class Matcher:
     """Fixed once built: build another when the gallery changes."""
 
@@ -80,12 +71,10 @@ class Matcher:
         self.face = TraitScorer(bundle, "face", [template.faces for template in templates])
         self.voice = TraitScorer(bundle, "voice", [template.voices for template in templates])
         self.rate = rate_per_comparison(len(templates), false_accept_rate, gallery_false_accept_rate)
-        self._joint: JointScore | None = None
-        if "bimodal" in bundle.manifest["models"]:
-            joint: JointScore = importlib.import_module("doorward.identity.bimodal").Bimodal(
-                bundle, templates
-            )
-            self._joint, self.threshold = joint, joint.threshold(self.rate)
+        # A bundle with a `bimodal` model scores both traits at once, in place of their sum. The floors stay.
+        self._joint = BimodalScorer(bundle, templates) if "bimodal" in bundle.models else None
+        if self._joint:
+            self.threshold = self._joint.threshold(self.rate)
         else:
             self.threshold = threshold(self.rate, self.face.calibration, self.voice.calibration)
 

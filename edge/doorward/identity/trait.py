@@ -19,7 +19,7 @@ class TraitScorer:
         spec = bundle.spec(kind)
         self.kind = kind
         self.calibration = Calibration.read(spec)
-        self._size: int = spec["output"][-1]
+        self._size: int = spec.output[-1]
         self._cohort = None
         if self.calibration.cohort_top:
             members = unit(bundle.array(f"{kind}_cohort").astype(np.float32))

@@ -3,14 +3,16 @@
 import hashlib
 import io
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from doorward.errors import BundleError
+from doorward.models.manifest import Manifest, ModelSpec
 
 if TYPE_CHECKING:
     from doorward.models.network import Network
@@ -30,8 +32,16 @@ class Bundle:
 
     path: Path
     manifest: dict[str, Any]
+    """The document as it was written, to hash, store and copy. Code reads `models` and `spec` instead."""
     files: dict[str, bytes]
     threads: int = 1
+    models: dict[str, ModelSpec] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        try:
+            object.__setattr__(self, "models", msgspec.convert(self.manifest, Manifest).models)
+        except msgspec.ValidationError as error:
+            raise BundleError(f"the manifest of the bundle in {self.path} is damaged: {error}") from error
 
     @classmethod
     def open(cls, path: Path | None = None, threads: int = 1) -> "Bundle":
@@ -62,10 +72,10 @@ class Bundle:
         inputs = {name: spec.get("input") for name, spec in self.manifest.get("models", {}).items()}
         return digest(json.dumps([self.manifest["files"], inputs], sort_keys=True).encode())[:16]
 
-    def spec(self, model: str) -> dict[str, Any]:
-        """A model's entry in the manifest: `input`, `settings`, `training` and `accuracy`."""
+    def spec(self, model: str) -> ModelSpec:
+        """A model's entry in the manifest."""
         try:
-            return self.manifest["models"][model]
+            return self.models[model]
         except KeyError:
             raise BundleError(f"the bundle in {self.path} has no {model} model") from None
 

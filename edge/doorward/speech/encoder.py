@@ -1,5 +1,6 @@
 """The speaker encoder: fixed windows of speech, embedded as they fill, and averaged."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from doorward.speech.silence import HOP
 from doorward.speech.sinc import log_energy
 
 
-def window_frames(spec: dict[str, Any]) -> int:
+def window_frames(spec: Mapping[str, Any]) -> int:
     """The length of the input that a manifest describes."""
     if spec.get("kind") == "sinc_energy":
         return spec["frames"]
@@ -34,7 +35,7 @@ def waveform_windows(samples: Floats, size: int) -> Floats:
 class VoiceEncoder:
     """Takes frames of speech: band power for a `sinc_energy` network, and 160 samples for the others."""
 
-    def __init__(self, run: NetworkFunction, spec: dict[str, Any]) -> None:
+    def __init__(self, run: NetworkFunction, spec: Mapping[str, Any]) -> None:
         self._run, self.size, self._samples = run, window_frames(spec), spec.get("samples")
         self._fbank = fbank.FilterBank(spec) if spec["kind"] == "fbank" else None
         self._channels_first = spec.get("channels_first", False)

@@ -1,5 +1,6 @@
 """Kaldi's log mel filter banks, which most public speaker encoders take."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class FilterBank:
     Unless the `input` entry gives a mean, it is each band's own over the samples, which is Kaldi's CMN.
     """
 
-    def __init__(self, spec: dict[str, Any]) -> None:
+    def __init__(self, spec: Mapping[str, Any]) -> None:
         if (window := spec.get("window", "povey")) not in WINDOWS:
             raise BundleError(f"unknown filter bank window {window!r}; known: {', '.join(WINDOWS)}")
         self._window = WINDOWS[window].astype(np.float32)

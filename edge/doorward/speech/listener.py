@@ -31,10 +31,10 @@ class Listener:
     """
 
     def __init__(self, bundle: Bundle) -> None:
-        voice, self._digit_spec = bundle.spec("voice")["input"], bundle.spec("digits")
+        voice, self._digit_spec = bundle.spec("voice").input, bundle.spec("digits")
         self._encoder = VoiceEncoder(bundle.network("voice"), voice)
         self._digit_network = bundle.network("digits")
-        self._max_prompt_cost = float(self._digit_spec["settings"]["max_doubt"])
+        self._max_prompt_cost = float(self._digit_spec.settings["max_doubt"])
         self._waveform = voice["kind"] != "sinc_energy"  # the other kinds start from samples
         banks = [bundle.array("digits_bank")]
         if not self._waveform and not np.array_equal(bundle.array("voice_bank"), banks[0]):
@@ -51,7 +51,7 @@ class Listener:
         for front in self._fronts:
             front.reset()
         self._encoder.reset()
-        self._scanner = DigitScanner(self._digit_network, self._digit_spec["input"]["frames"], digits.OUTPUTS)
+        self._scanner = DigitScanner(self._digit_network, self._digit_spec.input["frames"], digits.OUTPUTS)
         self._samples, self._powers = StreamBuffer(), [StreamBuffer(front.bands) for front in self._fronts]
         self._filtered = self._encoded = 0  # samples; steps
         self._due = SCAN_SECONDS * RATE

@@ -1,5 +1,6 @@
 """From a face to the vector that is compared."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,7 @@ ARCFACE = np.array(
 """Where ArcFace's alignment puts the five landmarks, in a crop of 112 pixels."""
 
 
-def view_of(spec: dict[str, Any]) -> align.CropGeometry:
+def view_of(spec: Mapping[str, Any]) -> align.CropGeometry:
     """The crop that an `input` entry asks for: ArcFace's for `rgb`, else from the forehead to the chin."""
     size = spec["size"]
     distance, height = size * 26 / 64, size * 23 / 64
@@ -28,7 +29,7 @@ def view_of(spec: dict[str, Any]) -> align.CropGeometry:
 
 
 class FaceEncoder:
-    def __init__(self, run: NetworkFunction, spec: dict[str, Any]) -> None:
+    def __init__(self, run: NetworkFunction, spec: Mapping[str, Any]) -> None:
         """`spec` is the model's `input` entry in the manifest."""
         if spec.get("kind") not in inputs.KINDS:
             raise BundleError(f"unknown face input {spec.get('kind')!r}; known: {', '.join(inputs.KINDS)}")
@@ -40,7 +41,7 @@ class FaceEncoder:
 
     @classmethod
     def of(cls, bundle: Bundle) -> "FaceEncoder":
-        return cls(bundle.network("face"), bundle.spec("face")["input"])
+        return cls(bundle.network("face"), bundle.spec("face").input)
 
     def embed(self, grey: Grey, face: Face) -> Floats:
         """A clear face gives a longer vector than a poor one, so a sum over frames weighs them by quality."""

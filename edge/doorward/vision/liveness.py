@@ -50,9 +50,9 @@ class Liveness:
     @classmethod
     def of(cls, bundle: Bundle) -> "Liveness":
         spec = bundle.spec("liveness")
-        if spec.get("input") != texture.INPUT:
-            raise BundleError(f"unknown liveness input {spec.get('input')}; known: {texture.INPUT}")
-        threshold = spec.get("settings", {}).get("threshold")
+        if spec.input != texture.INPUT:
+            raise BundleError(f"unknown liveness input {spec.input}; known: {texture.INPUT}")
+        threshold = spec.settings.get("threshold")
         if not isinstance(threshold, int | float) or not math.isfinite(threshold):
             raise BundleError(f"the bundle in {bundle.path} has no threshold for its liveness model")
         return cls(bundle.network("liveness"), threshold)
