@@ -41,7 +41,9 @@ class SpeakerSettings(_Section, frozen=True):
     volume: Annotated[float, Meta(ge=0, le=1)] = 1.0
 
 
-class LockSettings(_Section, frozen=True):
+class LockSettings(_Section, frozen=True, omit_defaults=True):
+    """All that is wired to the header. What is unset is not encoded, so an earlier release reads the rest."""
+
     pin: Pin | None = None
     unlock_level: Literal["high", "low"] | None = None
     hold_seconds: Annotated[float, Meta(ge=0.5, le=60)] = 5.0
@@ -49,6 +51,9 @@ class LockSettings(_Section, frozen=True):
     contact_pin: Pin | None = None
     led_pin: Pin | None = None
     buzzer_pin: Pin | None = None
+    bell_pin: Pin | None = None
+    wiegand_d0_pin: Pin | None = None
+    wiegand_d1_pin: Pin | None = None
     held_open_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 60.0
 
     def __post_init__(self) -> None:
@@ -57,6 +62,8 @@ class LockSettings(_Section, frozen=True):
                 'unlock_level is needed with pin: "high" or "low", whichever opens your lock. '
                 "A guess could leave the door open"
             )
+        if (self.wiegand_d0_pin is None) != (self.wiegand_d1_pin is None):
+            raise ValueError("a Wiegand keypad needs both wiegand_d0_pin and wiegand_d1_pin")
         users: dict[int, str] = {}
         for key, pin in msgspec.structs.asdict(self).items():
             if key.endswith("pin") and pin is not None and users.setdefault(pin, key) != key:
@@ -69,6 +76,23 @@ class DoorSettings(_Section, frozen=True):
     false_accept_rate: Rate = 1e-4
     gallery_false_accept_rate: Rate = 1e-3
     threads: Annotated[int, Meta(ge=1, le=16)] = 1
+    learn: bool = True
+
+
+class KeypadSettings(_Section, frozen=True):
+    usb: str = ""
+    face_false_accept_rate: Rate = 1e-3
+
+
+class BellSettings(_Section, frozen=True):
+    wait_seconds: Annotated[float, Meta(ge=0, le=600)] = 10.0
+
+
+class SnapshotSettings(_Section, frozen=True):
+    enabled: bool = False
+    keep: Annotated[int, Meta(ge=1, le=2000)] = 200
+    days: Annotated[float, Meta(gt=0, le=365)] = 30
+    home_assistant: bool = False
 
 
 class ConsoleSettings(_Section, frozen=True):
@@ -91,6 +115,7 @@ class MqttSettings(_Section, frozen=True):
     name: Text = "Front door"
     discovery_prefix: Annotated[str, Meta(pattern=r"^[^#+\x00]+\Z")] = "homeassistant"
     remote_unlock: bool = False
+    smart_lock: bool = False
 
 
 class LogSettings(_Section, frozen=True):
@@ -124,6 +149,9 @@ class Settings(_Section, frozen=True):
     speaker: SpeakerSettings = SpeakerSettings()
     lock: LockSettings = LockSettings()
     door: DoorSettings = DoorSettings()
+    keypad: KeypadSettings = KeypadSettings()
+    bell: BellSettings = BellSettings()
+    snapshots: SnapshotSettings = SnapshotSettings()
     console: ConsoleSettings = ConsoleSettings()
     mqtt: MqttSettings = MqttSettings()
     log: LogSettings = LogSettings()
