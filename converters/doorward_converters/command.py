@@ -12,7 +12,7 @@ from doorward.cli.file_lists import SeveralAfterOneFlag
 from doorward.cli.output import json_option, show
 from doorward.errors import CheckFailed, InputError
 from doorward.models.bundle import Bundle
-from doorward_converters.encoder_options import encoder_options
+from doorward_training.commands.encoder_options import encoder_options
 
 EXISTING = click.Path(exists=True, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -74,8 +74,12 @@ def command(
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     os.environ["KERAS_BACKEND"] = "tensorflow"  # TFLite's converter reads no other backend's graphs
     with muted_stderr():
+        import tensorflow
+
         from doorward_converters import convert, pipeline, report
         from doorward_training.pretrained import InputOptions
+
+        tensorflow.config.list_physical_devices()  # its first look for a GPU logs an error if there is none
 
     for library in ("absl", "tensorflow"):
         logging.getLogger(library).setLevel(logging.ERROR)

@@ -1,7 +1,7 @@
 """A new bundle against its base: the same validation people enrol and come back, by the door's code."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -96,19 +96,24 @@ def compare(trait: str, samples: Sequence[Sample], base: Bundle, new: Bundle) ->
 
 def _worse(before: Sequence[Rates], after: Sequence[Rates]) -> list[str]:
     """A difference is clear if the whole interval of the paired bootstrap lies beyond its margin."""
-    excesses = {
-        "residents_admitted": lambda base, new: base - new - ADMITTED_MARGIN,
-        "strangers_passed": lambda base, new: new - STRANGERS_FACTOR * max(base, STRANGERS_LIMIT),
-        "eer": lambda base, new: new - EER_FACTOR * base - EER_MARGIN,
-    }
-    words = {"residents_admitted": "admits {} of residents", "strangers_passed": "passes {} of strangers"}
-    found = []
-    for rate, excess in excesses.items():
-        base, new = ([getattr(each, rate) for each in rounds] for rounds in (before, after))
-        if metrics.interval(list(map(excess, base[1:], new[1:])), CONFIDENCE)[0] > 0:
-            fact = words.get(rate, "has an EER of {}").format(f"{new[0]:.1%}")
-            found.append(f"it {fact}, against the base bundle's {base[0]:.1%}")
-    return found
+
+    def clearly(excess: Callable[[Rates, Rates], float]) -> bool:
+        return metrics.interval(list(map(excess, before[1:], after[1:])), CONFIDENCE)[0] > 0
+
+    def laxer(one: Rates, other: Rates) -> float:
+        return one.strangers_passed - STRANGERS_FACTOR * max(other.strangers_passed, STRANGERS_LIMIT)
+
+    base, new, found = before[0], after[0], []
+    # A base that admits more residents by letting strangers through is no better for it.
+    if laxer(base, new) <= 0 and clearly(
+        lambda a, b: a.residents_admitted - b.residents_admitted - ADMITTED_MARGIN
+    ):
+        found.append(("admits {:.1%} of residents", new.residents_admitted, base.residents_admitted))
+    if clearly(lambda a, b: laxer(b, a)):
+        found.append(("passes {:.1%} of strangers", new.strangers_passed, base.strangers_passed))
+    if clearly(lambda a, b: b.eer - EER_FACTOR * a.eer - EER_MARGIN):
+        found.append(("has an EER of {:.1%}", new.eer, base.eer))
+    return [f"it {fact.format(now)}, against the base bundle's {was:.1%}" for fact, now, was in found]
 
 
 def _embedded(trait: str, samples: Sequence[Sample], embedders: Sequence[Embedder]) -> list[_Person]:

@@ -3,6 +3,7 @@
 import importlib
 import os
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import click
 from doorward.cli.file_lists import SeveralAfterOneFlag
 from doorward.cli.output import json_option, show
 from doorward.errors import InputError
+from doorward_training.commands.encoder_options import encoder_options
 
 EXISTING = click.Path(exists=True, path_type=Path)
 DEFAULT_MINUTES = 30.0
@@ -29,20 +31,53 @@ def _path(flag: str, text: str, **more: Any) -> Decorator:
     return click.option(flag, type=EXISTING, help=text, **more)
 
 
+def _teacher_option(others: str) -> Decorator:
+    text = (
+        f"An encoder to learn from: an .onnx, .tflite or .keras file, or hf://OWNER/REPO/FILE; or {others}."
+    )
+    return click.option("--teacher", metavar="MODEL", help=text)
+
+
+def _teacher(trait: str, options: dict[str, Any]) -> Any:
+    """Takes the teacher's own options out of `options`, and opens it before the data is prepared."""
+    from doorward_training.pretrained import InputOptions, PretrainedEncoder, hub
+
+    given = InputOptions(**{field.name: options.pop(field.name) for field in fields(InputOptions)})
+    if not (name := options["teacher"]):
+        if given != InputOptions():
+            raise InputError("--input, --mean, --scale, --window and --length describe a --teacher. Give one")
+        return None
+    if trait == "voice" and name.endswith(".npz"):
+        return hub.locate(name)
+    teacher = PretrainedEncoder.open(name, given)
+    if teacher.trait != trait:
+        raise InputError(
+            f"the teacher {name} is a {teacher.trait} encoder. Give a {trait} encoder, or check --input"
+        )
+    return teacher.path if trait == "face" and teacher.path.is_dir() else teacher
+
+
 def _add(name: str, text: str, *options: Decorator, module: str | None = None) -> None:
     def run(
         out: Path, minutes: float | None, steps: int | None, seed: int, as_json: bool, **rest: Any
     ) -> None:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        import keras
+        from doorward.models.network import muted_stderr
 
-        from doorward_training import checkpoint, loop
+        with muted_stderr():
+            import keras
+
+            from doorward_training import checkpoint, loop
+
+            loop.on_gpu()  # the first look for a GPU logs an error if there is none
 
         if rest.pop("bfloat16"):
             keras.config.set_dtype_policy("mixed_bfloat16")
         if (out / checkpoint.MODEL).exists() and not any(out.rglob(loop.STATE)):
             raise InputError(f"{out} already holds a model. Choose a new --out; --start fine-tunes one")
         budget = loop.Budget(minutes or (None if steps else DEFAULT_MINUTES), steps, seed)
+        if name in ("face", "voice"):
+            rest["teacher"] = _teacher(name, rest)
         rest = {key: list(value) if isinstance(value, tuple) else value for key, value in rest.items()}
         train = importlib.import_module(f"doorward_training.{module or name}").train
         figures = train(out=out, budget=budget, **rest)
@@ -97,7 +132,8 @@ _add(
         default="lbp_planes",
         show_default=True,
     ),
-    _path("--teacher", "A larger face checkpoint to learn from."),
+    _teacher_option("a larger face checkpoint"),
+    encoder_options,
     click.option(
         "--rate",
         type=click.FloatRange(0, 1, min_open=True),
@@ -110,7 +146,8 @@ _add(
     "The speaker encoder and its sinc bank, from recordings of many people.",
     *_DATA,
     _path("--bank", "The voice checkpoint whose sinc bank to keep. [default: learn one]"),
-    _path("--teacher", "Another encoder's vector for each speaker, as an .npz file, to learn from."),
+    _teacher_option("a voice checkpoint, or an .npz file with a vector for each speaker"),
+    encoder_options,
     click.option("--without", help="For an ablation: learned-bank, augmentation or centring."),
 )
 _add(

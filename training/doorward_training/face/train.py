@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +14,13 @@ from doorward.media.arrays import Floats, Grey, unit
 from doorward.models.bundle import Bundle
 from doorward.vision.encoder import view_of
 from doorward_training import checkpoint, loop, losses
-from doorward_training.face import crops, graph_inputs, networks, validation
+from doorward_training.face import crops, graph_inputs, networks, teaching, validation
 from doorward_training.face.batches import Pairs
+from doorward_training.pretrained import PretrainedEncoder
 
 Tensor = Any
 PAIR_SCALE = 16.0
+TARGET_WEIGHT = 10.0
 
 
 def train(
@@ -28,13 +31,20 @@ def train(
     start: Path | None = None,
     size: str = "door",
     features: str = "lbp_planes",
-    teacher: Path | None = None,
+    teacher: Path | PretrainedEncoder | None = None,
     rate: float | None = None,
     bundle: Path | None = None,
 ) -> dict[str, Any]:
-    """`rate` is the highest learning rate. `bundle` supplies the detector that aligns the faces."""
+    """`rate` is the highest learning rate. `bundle` supplies the detector that aligns the faces.
+
+    A `teacher` that is a checkpoint runs on every batch. Any other gives one vector for each person.
+    """
     faces = crops.prepare(sources, view_of({"size": networks.SIDE}), Bundle.open(bundle))
-    return fit(faces, out, budget, start=start, size=size, features=features, teacher=teacher, rate=rate)
+    learn = partial(fit, faces, out, budget, start=start, size=size, features=features, rate=rate)
+    if isinstance(teacher, PretrainedEncoder):
+        seen = crops.prepare(sources, teacher.view, Bundle.open(bundle))
+        return learn(pretrained=teaching.Teacher(teacher, seen))
+    return learn(teacher=teacher)
 
 
 def fit(
@@ -46,6 +56,7 @@ def fit(
     size: str = "door",
     features: str = "lbp_planes",
     teacher: Path | None = None,
+    pretrained: teaching.Teacher | None = None,
     rate: float | None = None,
 ) -> dict[str, Any]:
     share = crops.validation_share(faces)
@@ -56,6 +67,11 @@ def fit(
     trainer = Trainer(network, spec["kind"], pairs.people, _network(teacher) if teacher else None)
     if start:  # random centres would undo what the network knows
         trainer.head.centres.assign(_centres(network, spec["kind"], pairs.some_of_each(3)))
+    if pretrained:
+        trainer.targets = pretrained.centres(np.unique(training.people).tolist())
+        if start:
+            trainer.targets = teaching.turned_towards(trainer.targets, trainer.head.centres.numpy())
+        trainer.head.centres.assign(trainer.targets)
     rate = rate or (6e-4 if start else 5e-3)
     done = loop.fit(trainer, pairs, out, budget, learning_rate=rate, weight_decay=0.1, label="face")
     figures = validation.figures(network, spec["kind"], unseen)
@@ -65,7 +81,7 @@ def fit(
         "sources": sorted(set(faces.corpora.tolist())),
         "size": spec.get("network", size),
         "start": start and checkpoint.read_recipe(start),
-        "teacher": teacher and checkpoint.read_recipe(teacher),
+        "teacher": pretrained.encoder.name if pretrained else teacher and checkpoint.read_recipe(teacher),
         "budget": dataclasses.asdict(budget),
         "rate": rate,
         "training": {**done, "batch": 2 * pairs.count, "people": pairs.people, "faces": len(training.grey)},
@@ -100,6 +116,8 @@ class Trainer(keras.Model):
         self.head = losses.MarginSoftmax(people, networks.EMBEDDING, margin=0.3, scale=32)
         self.teacher: keras.Model | None = teacher[0] if teacher else None
         self.teacher_kind: str = teacher[1]["kind"] if teacher else ""
+        self.targets: Floats | None = None
+        """A pretrained teacher's vector for each person."""
         if self.teacher is not None:
             self.teacher.trainable = False
 
@@ -107,6 +125,8 @@ class Trainer(keras.Model):
         grey, labels, genuine = ops.cast(batch[0], "float32"), *batch[1:]
         embeddings = self.network(graph_inputs.prepare(self.kind, grey), training=training)
         loss = self.head(embeddings, labels)
+        if self.targets is not None:
+            loss += TARGET_WEIGHT * losses.cosine_distance(embeddings, ops.take(self.targets, labels, axis=0))
         if self.teacher is None:
             vectors = losses.normalise(embeddings)
             return loss + losses.pair_loss(vectors, ops.flip(vectors, axis=0), labels, PAIR_SCALE)

@@ -1,6 +1,7 @@
 """A face or speaker encoder from a file, a hub or a checkpoint, fed as the door would feed it."""
 
 import importlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,6 +61,10 @@ class PretrainedEncoder:
         return cls(folder, recipe["input"], file, file.runner(()), np.load(bank) if bank.exists() else None)
 
     @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
     def trait(self) -> str:
         """Either "face" or "voice"."""
         return KINDS[self.spec["kind"]].trait
@@ -77,7 +82,8 @@ class PretrainedEncoder:
     def voices(self, clips: Iterable[Floats]) -> Floats:
         """A unit vector for each clip of 16 kHz speech, which may have any length from 0.1 s."""
         encoder = VoiceEncoder(self.run, self.spec)
-        return np.stack([encoder.embed(self._frames(clip)) for clip in clips])
+        vectors = np.stack([encoder.embed(self._frames(clip)) for clip in clips])
+        return unit(vectors[:, : vectors.shape[1] - self.spec.get("conditions", 0)])
 
     def _frames(self, samples: Floats) -> Floats:
         if self.bank is None:
@@ -90,6 +96,10 @@ def _checked(name: str, file: formats.ModelFile, shape: tuple[int, ...]) -> Netw
         run = file.runner(shape)
         output = np.asarray(run(np.random.default_rng(0).random(shape, np.float32)))
     except Exception as error:  # each runtime has errors of its own
+        if custom := re.search(r"(?:custom op: (?:ONNX_)?|\(Flex)(\w+)", str(error)):
+            raise InputError(
+                f"TFLite can't run {name}: unsupported operator {custom[1]}. Export the model without it"
+            ) from error
         way_out = "Try another --length" if None in file.shape else "Export it with standard operators only"
         raise InputError(
             f"{name} does not run on an input of {shape}: {formats.brief(error)} {way_out}"

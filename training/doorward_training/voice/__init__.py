@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from doorward.errors import InputError
 from doorward.media.arrays import Floats
+from doorward.media.sound import RATE
 from doorward_training import checkpoint, loop, sinc
 from doorward_training.heldout import HeldOut
+from doorward_training.pretrained import PretrainedEncoder
 from doorward_training.sound.channel import Channels
-from doorward_training.sound.recordings import Recording, load
+from doorward_training.sound.recordings import Pcm, Recording, load, to_floats
 from doorward_training.sound.split import is_training
 from doorward_training.voice import networks, recipe, validation, whitening
 from doorward_training.voice.batches import Speakers
@@ -41,7 +44,7 @@ def train_on(
     *,
     start: Path | None = None,
     bank: Path | None = None,
-    teacher: Path | None = None,
+    teacher: Path | PretrainedEncoder | None = None,
     without: str | None = None,
     batch: int = recipe.ROWS,
 ) -> dict[str, Any]:
@@ -83,12 +86,19 @@ def train_on(
     return figures
 
 
-def _targets(teacher: Path, speakers: Speakers) -> Floats:
+def _targets(teacher: Path | PretrainedEncoder, speakers: Speakers) -> Floats:
+    if isinstance(teacher, PretrainedEncoder):
+        return teacher.voices(_excerpts(speech) for speech in tqdm(speakers.speech, "teacher"))
     with np.load(teacher) as stored:
         vectors = dict(zip(stored["speakers"].tolist(), stored["vectors"], strict=True))
     if missing := [name for name in speakers.names if name not in vectors]:
         raise InputError(f"{teacher} has no vector for {len(missing)} speakers, such as {missing[0]}")
     return np.array([vectors[name] for name in speakers.names])
+
+
+def _excerpts(speech: Pcm) -> Floats:
+    """At most 24 s, from all over a speaker's recordings."""
+    return to_floats(np.concatenate([part[: 4 * RATE] for part in np.array_split(speech, 6)]))
 
 
 def held_out(folder: Path, sources: list[Path]) -> HeldOut:
