@@ -32,7 +32,8 @@ MIN_PASSPHRASE = 10
 MAX_FRAME_BYTES = 256 * 2**20
 ROWS_IN_FRAME = 1000
 FRAME_BYTES = 2**20
-LARGE_TABLES = ("samples", "templates", "bundles")
+LARGE_TABLES = ("samples", "templates", "bundles", "snapshots")
+WRITTEN = "a backup was written"
 
 
 class _Header(msgspec.Struct):
@@ -67,8 +68,18 @@ def back_up(home: Home, path: Path, passphrase: str, by: str = "cli") -> int:
             durable.sync(draft)
             os.pwrite(file.fileno(), salt, len(MAGIC))
         with suppress(StoreError):  # a full or failing card is just when a backup is wanted
-            store.log.append("backup", None, "a backup was written", {"by": by})
+            store.log.append("backup", None, WRITTEN, {"by": by})
         return len(store.people.all()) + len(store.people.unreadable())
+
+
+def as_bytes(home: Home, passphrase: str, by: str) -> bytes:
+    """A backup for downloading."""
+    try:
+        with tempfile.TemporaryDirectory() as folder:
+            back_up(home, path := Path(folder) / "door.backup", passphrase, by)
+            return path.read_bytes()
+    except OSError as error:
+        raise StoreError(f"can't prepare the backup: {error.strerror}") from error
 
 
 def restore(
@@ -186,6 +197,7 @@ def _pages(database: Database) -> Iterator[tuple[str, list[Any]]]:
             for table in database.tables()
             if table not in (*LARGE_TABLES, migrations.LEDGER)
         }
+        large = {table: database.run(f"SELECT rowid FROM {table}") for table in LARGE_TABLES}
     # Inserting rows moves the counters of AUTOINCREMENT, so those follow the rest.
     for table in sorted(small, key=lambda table: table == "sqlite_sequence"):
         page: list[Any] = []
@@ -197,8 +209,8 @@ def _pages(database: Database) -> Iterator[tuple[str, list[Any]]]:
                 yield table, page
                 page, size = [], 0
         yield table, page
-    for table in LARGE_TABLES:
-        for (row,) in database.run(f"SELECT rowid FROM {table}"):
+    for table, rows in large.items():
+        for (row,) in rows:
             yield table, database.run(f"SELECT * FROM {table} WHERE rowid = ?", row)
     if database.revision() != revision:
         raise CheckFailed("residents or models changed during the backup, so none was written. Run it again")

@@ -1,7 +1,7 @@
 """The active bundle and the one before it.
 
 They are kept in the store, beside the templates that they made. So one transaction switches both, a backup
-holds both, and upgrading the package changes neither.
+holds both, and the door has models that work until the ones of a new release have passed their self-test.
 """
 
 import json
@@ -17,10 +17,14 @@ from doorward.models import bundle as bundles
 from doorward.models.bundle import Bundle
 from doorward.store.biometrics import Biometrics
 from doorward.store.database import Database
+from doorward.store.learned import Learned
 from doorward.store.log import Log
 from doorward.store.roster import Roster, RosterEntry
 
 SLOTS = "bundle slots"
+FOLLOWING = "bundles that follow releases"
+FIRST_SHIPPED = "d0d5a74c2f1d0fb8"
+"""The key of the first release's bundle. That release kept no record of where a bundle came from."""
 
 Embed = Callable[[str, list[Grey], list[Floats]], Template]
 
@@ -35,6 +39,10 @@ class BundleSlot(msgspec.Struct, frozen=True):
 class _Content(msgspec.Struct):
     manifest: str
     files: dict[str, bytes]
+
+
+class Overtaken(CheckFailed):
+    """Another command switched bundles first."""
 
 
 def key_of(bundle: Bundle) -> str:
@@ -57,6 +65,14 @@ class Bundles:
     def active_id(self) -> str | None:
         return next((slot.id for slot in self.slots()), None)
 
+    def follows_releases(self) -> bool:
+        """Whether the active bundle is there because a release shipped it, and not by the owner's choice."""
+        return self.active() in self._following()
+
+    def behind(self, shipped: Bundle) -> bool:
+        """Whether this home should move to the bundle that the running release ships."""
+        return self.follows_releases() and self.active() != key_of(shipped)
+
     def open(self, slot: BundleSlot, threads: int = 1) -> Bundle:
         sealed = self._db.value("SELECT record FROM bundles WHERE key = ?", slot.key)
         content = msgspec.msgpack.decode(self._db.cipher.unseal(sealed, f"bundle {slot.key}"), type=_Content)
@@ -68,22 +84,36 @@ class Bundles:
             )
         return Bundle(self._db.path, manifest, content.files, threads)
 
-    def adopt(self, bundle: Bundle) -> None:
+    def adopt(self, bundle: Bundle, *, shipped: bool = False) -> None:
         """Give a new store its first bundle."""
         with self._db.writing():
             if not self.slots():
-                self._activate(bundle)
+                self._activate(bundle, shipped)
 
-    def switch(self, bundle: Bundle, embed: Embed, *, reason: str, by: str) -> int:
+    def switch(
+        self,
+        bundle: Bundle,
+        embed: Embed,
+        *,
+        reason: str,
+        by: str,
+        shipped: bool | None = None,
+        replacing: str | None = None,
+    ) -> int:
         """Embed everyone without a sound template for `bundle`, then make it active. Returns how many.
 
         Embedding is slow, so it runs while the door and enrolments go on. Whoever was enrolled meanwhile is
         caught by another round.
+
+        `shipped` says whether a later release's bundle may take this one's place; None leaves that as it
+        was. With `replacing`, it raises `Overtaken` unless that is still the active bundle's key.
         """
         made: dict[bytes, Template] = {}  # by each person's key, which changes with their samples
         lost: set[bytes] = set()
         while True:
             with self._db.writing():
+                if replacing not in (None, self.active()):
+                    raise Overtaken("the models were changed meanwhile")
                 lacking = [
                     entry
                     for entry in self._roster.all()
@@ -93,7 +123,7 @@ class Bundles:
                     for entry in lacking:
                         template = made[entry.key]
                         self._biometrics.save_template(entry, bundle.id, template.faces, template.voices)
-                    self._activate(bundle)
+                    self._activate(bundle, shipped)
                     self._log.append("models", None, reason, {"bundle": bundle.id, "by": by})
                     self._db.revise()
                     return len(lacking)
@@ -117,7 +147,11 @@ class Bundles:
                 "Nothing was changed. Enrol them afresh first"
             )
 
-    def _activate(self, bundle: Bundle) -> None:
+    def _following(self) -> list[str]:
+        content = self._db.get(FOLLOWING)
+        return [FIRST_SHIPPED] if content is None else msgspec.msgpack.decode(content, type=list[str])
+
+    def _activate(self, bundle: Bundle, shipped: bool | None) -> None:
         new = BundleSlot(key_of(bundle), bundle.id)
         slots = [new, *(slot for slot in self.slots() if slot.key != new.key)][:2]
         content = msgspec.msgpack.encode(_Content(json.dumps(bundle.manifest), bundle.files))
@@ -126,4 +160,9 @@ class Bundles:
         self._db.run("REPLACE INTO bundles VALUES (?, ?)", new.key, sealed)
         if len(slots) == 2:
             self._biometrics.keep_only(slots[0].id, slots[1].id)
+            Learned(self._db).keep_only(slots[0].id, slots[1].id)
+        following = set(self._following())
+        if shipped is not None:
+            following = following | {new.key} if shipped else following - {new.key}
+        self._db.put(FOLLOWING, msgspec.msgpack.encode([s.key for s in slots if s.key in following]))
         self._db.put(SLOTS, msgspec.msgpack.encode(slots))

@@ -1,8 +1,9 @@
 """The residents' templates for one bundle, and who is out because their data is damaged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from doorward.identity.gallery import Template
+from doorward.identity.learning import Lesson
 from doorward.media.arrays import Floats, Grey
 
 
@@ -17,8 +18,11 @@ class Damaged:
 
 @dataclass(frozen=True)
 class Gallery:
+    """`templates` are the enrolments alone. `lessons` are what was learned from visits, by name."""
+
     templates: list[Template]
     damaged: list[Damaged]
+    lessons: dict[str, list[Lesson]] = field(default_factory=dict)
 
     @property
     def fault(self) -> str | None:

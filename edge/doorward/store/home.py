@@ -73,12 +73,12 @@ class Home:
         return Store(database, chosen.log.max_events)
 
     def bundle(self) -> "Bundle":
-        """The active bundle. A new home takes a copy of the shipped one, and keeps it through upgrades."""
+        """The active bundle. A new home takes a copy of the shipped one."""
         from doorward.models.bundle import Bundle
 
         with self.store() as store:
             if not store.bundles.slots():
-                store.bundles.adopt(Bundle.open())
+                store.bundles.adopt(Bundle.open(), shipped=True)
             return store.bundles.open(store.bundles.slots()[0], self.settings().door.threads)
 
     def write_private(self, name: str, content: bytes) -> Path:

@@ -19,9 +19,11 @@ from doorward.store.bundles import Bundles
 from doorward.store.cipher import new_key
 from doorward.store.database import Database
 from doorward.store.gallery import Damaged, Gallery
+from doorward.store.learned import Learned
 from doorward.store.log import Log
 from doorward.store.records import Enrolment
 from doorward.store.roster import Roster, RosterEntry
+from doorward.store.snapshots import Snapshots
 
 
 class StaleRules(InputError):
@@ -36,6 +38,7 @@ class People:
     def __init__(self, database: Database, log: Log, bundles: Bundles) -> None:
         self._db, self._log, self._bundles = database, log, bundles
         self._roster, self._biometrics = Roster(database), Biometrics(database)
+        self._learned, self._snapshots = Learned(database), Snapshots(database)
 
     def find(self, name: str) -> Person | None:
         with self._db.reading():
@@ -52,7 +55,7 @@ class People:
 
     def gallery(self, bundle_id: str) -> Gallery:
         """Everyone, suspended or not: a barred resident is to be recognised and refused."""
-        templates, damaged = [], []
+        templates, damaged, lessons = [], [], {}
         with self._db.reading():
             entries = self._roster.all()
             if entries and self._bundles.active_id() != bundle_id:
@@ -60,13 +63,14 @@ class People:
             for entry in entries:
                 if template := self._biometrics.template(entry, bundle_id):
                     templates.append(template)
+                    lessons[template.name] = [visit.lesson for visit in self._learned.of(entry, bundle_id)]
                 else:
                     name, samples = entry.person.name, self._biometrics.samples(entry)
                     mend = "Run: doorward models mend" if samples else "Enrol them afresh"
                     damaged.append(
                         Damaged(name, f"{name} is kept out: their template is damaged. {mend}", samples)
                     )
-            return Gallery(templates, damaged + self.unreadable())
+            return Gallery(templates, damaged + self.unreadable(), lessons)
 
     def templates(self, bundle_id: str) -> list[Template]:
         """The sound ones. To decide who may enter, use `gallery`."""
@@ -115,6 +119,7 @@ class People:
     ) -> Person:
         """Store an enrolment. New samples never lift a suspension, a schedule or an expiry.
 
+        What was learned from visits is dropped, since it was judged against the earlier enrolment.
         `check` sees everyone else's templates, and may raise. No other enrolment can come between.
         """
         name = names.clean(name)
@@ -144,6 +149,9 @@ class People:
             )
             entry = RosterEntry(person, new_key())
             self._biometrics.erase(entry)
+            self._learned.erase(entry)
+            for snapshot in self._snapshots.of(entry):  # opened with the old key, which is still on file
+                self._snapshots.save(snapshot, entry)
             self._roster.save(entry)
             self._biometrics.save_samples(entry, enrolment.portraits, enrolment.clips)
             self._biometrics.save_template(entry, enrolment.bundle_id, enrolment.faces, enrolment.voices)
@@ -162,6 +170,15 @@ class People:
             self._audit("removed", person, "removed, and their data erased", by)
             self._roster.erase(person.id)
         return person
+
+    def rename(self, name: str, new_name: str, by: str = "cli") -> Person:
+        """Everything else stays, since it is filed under their number: samples, rules, codes and history."""
+        new_name = names.clean(new_name)
+        with self._db.writing():
+            if self._roster.number_of(new_name) not in (None, self._entry(name).person.id):
+                raise NameTaken(f"another resident is already named {new_name}")
+            # The event has no name in its words, so that a removal leaves none behind.
+            return self._change(name, "renamed", by, name=new_name)
 
     def suspend(self, name: str, by: str = "cli") -> Person:
         return self._change(name, "suspended", by, suspended=True)
@@ -245,7 +262,7 @@ class People:
             [*clips, *new.clips],
         )
 
-    def _change(self, name: str, reason: str, by: str, **changes: Any) -> Person:
+    def _change(self, name: str, reason: str, by: str, /, **changes: Any) -> Person:
         with self._db.writing():
             entry = self._entry(name)
             entry = replace(entry, person=replace(entry.person, **changes))

@@ -31,3 +31,11 @@ def unpack(content: bytes) -> list[list[NDArray[Any]]]:
         [np.frombuffer(data, dtype).reshape(shape).copy() for dtype, shape, data in group]
         for group in msgspec.msgpack.decode(content)
     ]
+
+
+def pack_optional(*arrays: Floats | None) -> bytes:
+    return pack(*([] if array is None else [np.asarray(array, np.float32)] for array in arrays))
+
+
+def unpack_optional(content: bytes) -> list[Floats | None]:
+    return [group[0] if group else None for group in unpack(content)]
