@@ -11,6 +11,7 @@ from doorward.daemon.stored_policy import StoredPolicy
 from doorward.enrolment import enrolling
 from doorward.enrolment.enrolling import Enrolled
 from doorward.errors import InputError
+from doorward.identity.decision import decide
 from doorward.identity.loaded_models import LoadedModels
 from doorward.identity.sampling import MediaInput
 from doorward.media.files import Source
@@ -92,7 +93,8 @@ class Gallery:
         else:
             speech = checking.hear(models, sound)
             seen = checking.see_video(models, video, speech)
-        return checking.decide(residents.matcher, residents.barred, seen, speech, digits)
+        evidence = checking.with_reply(seen, speech, digits)
+        return Decision.of(decide(evidence, residents.matcher, residents.barred))
 
     def people(self) -> list[Person]:
         return self._store.people.all()

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from doorward.access.person import Person
 from doorward.access.schedule import DAYS, Schedule, parse_moment, refusal
 from doorward.errors import InputError
+from doorward.identity.reasons import Reason
 
 PARIS = ZoneInfo("Europe/Paris")
 MONDAY = datetime(2027, 1, 4)
@@ -59,15 +60,15 @@ def test_who_is_refused():
     now = datetime(2027, 1, 4, 12, tzinfo=UTC)
     guest = Person(1, "Ann", 0, expires=now.timestamp())
     assert refusal(guest, now - timedelta(seconds=1)) is None
-    assert "expired" in refusal(guest, now)
-    assert "suspended" in refusal(Person(1, "Ann", 0, suspended=True), now)
-    assert "no longer enrolled" in refusal(None, now)
+    assert refusal(guest, now) is Reason.EXPIRED
+    assert refusal(Person(1, "Ann", 0, suspended=True), now) is Reason.SUSPENDED
+    assert refusal(None, now) is Reason.NOT_ENROLLED
 
 
 def test_an_unset_clock_keeps_out_only_those_whose_access_depends_on_it():
     assert refusal(Person(1, "Ann", 0), None) is None
-    assert "clock" in refusal(Person(1, "Ann", 0, schedule="daily"), None)
-    assert "clock" in refusal(Person(1, "Ann", 0, expires=4e9), None)
+    assert refusal(Person(1, "Ann", 0, schedule="daily"), None) is Reason.CLOCK_UNSET
+    assert refusal(Person(1, "Ann", 0, expires=4e9), None) is Reason.CLOCK_UNSET
 
 
 def test_moments():

@@ -11,7 +11,8 @@ keras = pytest.importorskip("keras")
 
 from doorward.cli import main  # noqa: E402
 from doorward.identity.gallery import Template  # noqa: E402
-from doorward.identity.matcher import Matcher, Reason  # noqa: E402
+from doorward.identity.matcher import Matcher  # noqa: E402
+from doorward.identity.reasons import Reason  # noqa: E402
 from doorward.media.arrays import unit  # noqa: E402
 from doorward.models.bundle import Bundle  # noqa: E402
 from doorward.speech.encoder import VoiceEncoder  # noqa: E402

@@ -7,7 +7,7 @@ import pytest
 
 from doorward.daemon.subscriber_queue import CAPACITY, SubscriberQueue
 from doorward.devices.pins import Pins
-from doorward.door.events import Event
+from doorward.door.events import Event, EventKind
 from doorward.errors import DeviceError, InputError, StoreError
 from doorward.identity.gallery import Template
 from doorward.tools.staging.stage import Stage
@@ -30,7 +30,7 @@ def door(house):
 def test_observing_decides_and_logs_but_opens_only_for_the_exit_button(house):
     with toy.running(house, observe=True) as door:
         assert door.visit(actor(ANNA)).granted
-        assert door.of("granted")[0].details["observed"]
+        assert door.of("granted")[0].details.observed
         assert not door.daemon.unlock("console", time.monotonic())
         assert door.moves() == []
         door.pins.pressed = True
@@ -51,7 +51,7 @@ def test_a_lost_sensor_is_reported_once_denies_and_comes_back(door, sensor):
     door.stage.unplugged = {sensor}
     door.stage.wait(2)
     assert not door.visit(actor(ANNA)).prompts
-    assert [event.details["part"] for event in door.of("fault")] == [sensor]
+    assert [event.details.part for event in door.of("fault")] == [sensor]
     assert door.daemon.status().health[sensor]
     door.stage.unplugged = set()
     assert door.visit(actor(ANNA)).granted
@@ -193,7 +193,7 @@ def test_status_shows_the_visit(door):
     door.stage.enter(actor(ANNA))
     assert door.until("prompt")
     status = door.daemon.status()
-    assert status.prompt == door.of("prompt")[0].details["digits"]
+    assert status.prompt == door.of("prompt")[0].details.digits
     assert status.box[2:] == (40, 40)
     assert status.locked and not any(status.health.values())
     assert door.until("granted")
@@ -204,7 +204,7 @@ def test_a_stuck_subscriber_holds_a_bounded_queue_and_learns_what_it_missed():
     freed, seen = threading.Event(), []
     subscriber_queue = SubscriberQueue(lambda event: freed.wait() and seen.append(event))
     for _ in range(CAPACITY + 7):
-        subscriber_queue.put(Event("stranger", ""))
+        subscriber_queue.put(Event(EventKind.STRANGER, ""))
     freed.set()
     subscriber_queue.close()
     assert (len(seen), seen[-1].reason) == (CAPACITY + 1, "7 events were dropped")

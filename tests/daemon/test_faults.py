@@ -25,9 +25,7 @@ def test_a_damaged_template_keeps_out_its_owner_alone_and_names_them_until_they_
         assert not door.visit(actor(ANNA)).opened
         assert door.visit(actor(BEN)).opened
         assert "Anna" in door.daemon.health()["residents"]
-        assert [(fault.person, fault.details["part"]) for fault in door.of("fault")] == [
-            ("Anna", "residents")
-        ]
+        assert [(fault.person, fault.details.part) for fault in door.of("fault")] == [("Anna", "residents")]
         with home.store() as store:
             store.people.remove("Anna")
             assert door.until("recovered")

@@ -113,9 +113,7 @@ def test_the_door_waits_for_a_lagging_camera_but_not_for_long(door, monkeypatch,
     def verdict(mouth, _start, end, _speech, usual_delay):
         delays.add(usual_delay)
         live = mouth.seen[-1][0] >= end + lag
-        return Mock(
-            live=live, pending=not live, delay=lag, sync=1.0, texture=1.0, motion=1.0, reason="still mouth"
-        )
+        return Mock(live=live, pending=not live, delay=lag, sync=1.0, texture=1.0, motion=1.0, reason=None)
 
     monkeypatch.setattr(toy.FakeLiveness, "verdict", verdict)
     door.stage.enter(actor(ANNA))
@@ -147,7 +145,7 @@ def test_a_weak_voice_is_asked_for_a_second_string_and_the_bar_stays(door, house
     outcome = door.visit(actor(5), 2)
     assert "Now say" in door.of("prompt")[1].reason
     assert not outcome.granted
-    assert door.of("denied")[0].details["speech_seconds"] > 2
+    assert door.of("denied")[0].details.speech_seconds > 2
 
 
 def test_a_second_string_can_carry_a_weak_first_one(door, house):
@@ -187,7 +185,7 @@ def test_a_nearer_stranger_does_not_keep_a_resident_out(door):
 
 def test_a_photo_beside_a_talking_stranger_is_not_mixed_with_them(door):
     assert not door.visit(actor(STRANGER, speaks_as=ANNA, beside=ANNA), 1).granted
-    assert door.of("denied")[0].details["live"] is False
+    assert door.of("denied")[0].details.live is False
 
 
 @pytest.mark.parametrize(("after", "reason"), [(actor(STRANGER), "face changed"), (None, "left the view")])

@@ -7,7 +7,8 @@ from doorward.errors import BundleError, InputError
 from doorward.identity.calibration import Calibration, ScoreScale
 from doorward.identity.cohort import Cohort, snorm_vectors
 from doorward.identity.gallery import Template
-from doorward.identity.matcher import Matcher, Reason
+from doorward.identity.matcher import Matcher
+from doorward.identity.reasons import Reason
 from doorward.media.arrays import unit
 from support.calibrated import near, toy_bundle
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from doorward.media.sound import read_sound
-from doorward.speech import utterance
+from doorward.speech.advice import SpeechAdvice
 from doorward.speech.listener import MAX_SECONDS, Listener
 from doorward.speech.sinc import RATE
 
@@ -127,13 +127,13 @@ def test_a_recital_of_all_digits_never_passes(listener, say, prompt, pause):
 )
 def test_without_speech_there_is_no_embedding(listener, sound):
     heard = listener.hear(sound)
-    assert heard.embedding is None and heard.advice == utterance.NO_SPEECH and not heard.says("4719")
+    assert heard.embedding is None and heard.advice == SpeechAdvice.NO_SPEECH and not heard.says("4719")
 
 
 def test_door_noise_says_no_digits_and_does_not_hide_them(listener, say, samples):
     noises, reply = [read_sound(path) for path in sorted((samples / "noise").iterdir())], say("4719")
     heard = [listener.hear(noise) for noise in noises]
-    assert sum(each.advice != utterance.NO_SPEECH for each in heard) <= len(noises) / 2
+    assert sum(each.advice != SpeechAdvice.NO_SPEECH for each in heard) <= len(noises) / 2
     assert sum(each.has_digits for each in heard) < len(noises) / 2  # only these use up a prompt
     assert not any(each.says(prompt) for each in heard for prompt in ("4719", "0285", "6363"))
     mixed = [reply + noise[: len(reply)] * reply.std() / noise.std() / 3 for noise in noises]
@@ -141,8 +141,8 @@ def test_door_noise_says_no_digits_and_does_not_hide_them(listener, say, samples
 
 
 def test_poor_samples_get_advice(listener, say):
-    assert listener.hear(say("8", "theo")).advice == utterance.TOO_SHORT
-    assert listener.hear(np.clip(say("4719") * 30, -1, 1)).advice == utterance.CLIPPED
+    assert listener.hear(say("8", "theo")).advice == SpeechAdvice.TOO_SHORT
+    assert listener.hear(np.clip(say("4719") * 30, -1, 1)).advice == SpeechAdvice.CLIPPED
     assert listener.hear(say("4719") / np.abs(say("4719")).max()).advice is None
 
 
@@ -153,7 +153,7 @@ def test_what_is_not_digits_is_never_said(listener, say, prompt):
 
 def test_endless_talk_is_cut_off(listener, say):
     assert until_ended(listener, np.resize(say("4719"), (MAX_SECONDS + 5) * RATE), "2583") < 0
-    assert listener.finish().advice == utterance.TOO_LONG
+    assert listener.finish().advice == SpeechAdvice.TOO_LONG
 
 
 def test_endless_quiet_takes_no_memory(listener):

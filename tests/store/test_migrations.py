@@ -10,6 +10,7 @@ import pytest
 
 from doorward.access.schedule import refusal
 from doorward.errors import InputError, StoreError
+from doorward.identity.reasons import Reason
 from doorward.store import migrations
 from doorward.store.backup import back_up, restore
 from doorward.store.home import Home
@@ -60,7 +61,7 @@ def assert_whole(home, events):
         assert (zoe.schedule, zoe.expires) == ("mon-fri 08:00-18:00", 1893456000)
         assert len(ann.schedule) == 1498  # longer than that release could read back
         assert refusal(ann, datetime(2027, 1, 4, 9, 52, tzinfo=UTC)) is None
-        assert refusal(ann, datetime(2027, 1, 4, 9, 57, tzinfo=UTC)) == "outside the scheduled hours"
+        assert refusal(ann, datetime(2027, 1, 4, 9, 57, tzinfo=UTC)) is Reason.OUTSIDE_HOURS
         for seed, template in enumerate(store.people.templates(home.bundle().id), 1):
             np.testing.assert_array_equal(template.voices, enrolment(seed, side=4).voices)
         np.testing.assert_array_equal(store.people.samples("Ann")[0], enrolment(2, side=4).portraits)

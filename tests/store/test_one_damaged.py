@@ -7,6 +7,7 @@ import pytest
 
 from doorward.access.schedule import refusal
 from doorward.errors import CheckFailed, InputError, StoreError
+from doorward.identity.reasons import Reason
 from doorward.identity.sampling import Embedder
 from doorward.settings import DoorSettings
 from doorward.store.backup import back_up, restore
@@ -101,7 +102,7 @@ def test_damage_lets_nobody_pass_as_a_look_alike_or_loosens_the_threshold(place,
     gallery = store.people.gallery(bundle.id)
     assert decide(replace(gallery, damaged=[])).identity == "Twin"  # what dropping her would do
     assert decide(gallery).identity == "Grace"
-    assert refusal(store.people.get("Grace"), None) == "their stored template is damaged"
+    assert refusal(store.people.get("Grace"), None) is Reason.DAMAGED
     assert "Grace is kept out" in doorward("models", "test")
     assert doorward("models", "mend", "--json")["embedded"] == 1
     assert refusal(store.people.get("Grace"), None) is None

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from doorward.access.person import Rules
 from doorward.access.schedule import DAYS, MAX_WINDOWS, Schedule, refusal
+from doorward.door.wording import words
 from doorward.errors import InputError
 from doorward.store.people import StaleRules
 from support.stored import enrolment
@@ -61,7 +62,7 @@ def test_a_resident_reads_back(store, name, consent, schedule, expires, zone):
         return
     assert store.people.all() == [added] == [store.people.set_expiry(added.name, expires)]
     assert added.as_dict(zone)["name"] == added.name
-    assert refusal(added, datetime(2027, 1, 1, tzinfo=zone)) in (
+    assert words(refusal(added, datetime(2027, 1, 1, tzinfo=zone))) in (
         None,
         "guest access has expired",
         "outside the scheduled hours",

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-from doorward.daemon.status import Status
+from doorward.daemon.status import Latency, Status
 from doorward.media.captured import Frame
 from doorward.store import password
 
@@ -62,7 +62,7 @@ class StandInDoor:
             simulated=True,
             enrolling=False,
             health={"camera": None, "microphone": None},
-            latency_ms={"decision": {"p50": 12.0, "p90": 34.0, "count": 5}},
+            latency_ms={"decision": Latency(12.0, 34.0, 5)},
             uptime_seconds=4000.0,
         )
 

@@ -18,7 +18,8 @@ from doorward.store.home import Home
 from doorward.store.records import Enrolment
 from doorward.tools.staging.actor import Actor, DigitVoice
 from doorward.tools.staging.stage import Stage
-from doorward.vision.quality import Advice
+from doorward.vision.advice import Advice, NotLive
+from doorward.vision.liveness import LivenessVerdict
 from support.calibrated import toy_bundle
 
 RATE, HOP = 16_000, 320
@@ -111,8 +112,12 @@ class FakeLiveness:
             sync=1.0,
             texture=1.0,
             motion=float(live),
-            reason="" if live else "still mouth",
+            reason=None if live else NotLive.STILL_MOUTH,
         )
+
+    def silent_verdict(self, start, end):
+        live = len({mouth for time, mouth in self.seen if start <= time <= end}) > 1
+        return LivenessVerdict(live, 1.0, float(live), None if live else NotLive.STILL_FACE, pending=not live)
 
 
 class FakeListener:

@@ -3,12 +3,14 @@ import numpy as np
 import pytest
 from skimage import color, data
 
+from doorward.door.wording import words
 from doorward.media.arrays import unit
 from doorward.media.photo import read_image
 from doorward.vision import align, quality
+from doorward.vision.advice import Advice
 from doorward.vision.detect import FaceFinder, central
 from doorward.vision.encoder import FaceEncoder
-from doorward.vision.track import Watcher
+from doorward.vision.track import FaceTracker
 from doorward_training.imaging import rotate
 
 EYES = np.array([[203.5, 101], [246.5, 103.5]])
@@ -75,12 +77,12 @@ def test_a_stored_portrait_embeds_like_its_photo(bundle, finder, portrait):
 def test_a_poor_face_gets_advice(finder, portrait, change, expected):
     (face,) = finder.find(portrait)
     assert quality.advice(portrait, face) is None
-    assert expected in quality.advice(change(portrait), face)
+    assert expected in words(quality.advice(change(portrait), face))
 
 
 def test_a_small_face_is_asked_closer(finder, portrait):
     small = cv2.resize(portrait, None, fx=0.35, fy=0.35, interpolation=cv2.INTER_AREA)
-    assert "come closer" in quality.advice(small, finder.find(small)[0])
+    assert quality.advice(small, finder.find(small)[0]) is Advice.TOO_FAR
 
 
 def test_an_infrared_frame_is_judged_by_its_face(finder, portrait):
@@ -127,19 +129,19 @@ def test_only_a_large_picture_without_a_near_face_is_searched_in_tiles(bundle, p
 
 
 def test_someone_who_steps_into_a_wide_view_is_tracked_at_once(finder, portrait):
-    watcher, head = Watcher(finder), portrait[10:210, 135:315]
+    tracker, head = FaceTracker(finder), portrait[10:210, 135:315]
     for frame in range(30):
-        assert watcher.see(wide(head[:0], 0, 0), frame / 15) == []
-    (track,) = watcher.see(wide(head, 1500, 700), 2)
+        assert tracker.see(wide(head[:0], 0, 0), frame / 15) == []
+    (track,) = tracker.see(wide(head, 1500, 700), 2)
     assert track.face.landmarks[:2] == pytest.approx(EYES + np.array([1365, 690]), abs=4)
 
 
 def test_a_wide_view_idles_on_as_few_searches_as_a_narrow_one(bundle):
     def searches(shape):
         detector, runs, frame = bundle.network("detector"), [], np.full(shape, 90, np.uint8)
-        watcher = Watcher(FaceFinder(lambda scene: runs.append(1) or detector(scene), None))
+        tracker = FaceTracker(FaceFinder(lambda scene: runs.append(1) or detector(scene), None))
         for tick in range(15 * 32):
-            watcher.see(frame, tick / 15)
+            tracker.see(frame, tick / 15)
             if tick == 15:
                 runs.clear()
         return len(runs)

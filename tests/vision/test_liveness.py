@@ -8,6 +8,7 @@ import pytest
 from doorward.errors import BundleError
 from doorward.tools.staging.actor import mouth_opening
 from doorward.vision import texture
+from doorward.vision.advice import NotLive
 from doorward.vision.align import Pose
 from doorward.vision.detect import FaceFinder
 from doorward.vision.face import Face
@@ -19,8 +20,8 @@ from doorward_training.liveness import clips
 from doorward_training.liveness.measure import RATES, LivenessMeter
 from support.portraits import NAMES, portrait, staged
 
-STILL, FEW = "the mouth did not move during the reply", "the face was in too few frames during the reply"
-OUT_OF_STEP, PRINT = "the mouth did not move with the sound", "the face looks like a print or a screen"
+STILL, FEW = NotLive.STILL_MOUTH, NotLive.TOO_FEW_FRAMES
+OUT_OF_STEP, PRINT = NotLive.OUT_OF_STEP, NotLive.PRINT
 
 
 def hum(opening, start, end):
@@ -72,7 +73,7 @@ def test_a_talking_face_passes(mouth, fps):
     opening = clips.syllables(np.random.default_rng(fps))
     clip = clips.film(*portrait("astronaut"), clips.HEAD, fps, rng, clips.MOUTHS[mouth], opening)
     verdict = heard(watch(clip), 0, clips.SECONDS, opening)
-    assert (verdict.live, verdict.reason) == (True, "")
+    assert (verdict.live, verdict.reason) == (True, None)
 
 
 def test_a_frozen_frame_has_no_motion():

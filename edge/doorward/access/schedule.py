@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import TYPE_CHECKING
 
 from doorward.errors import InputError
+from doorward.identity.reasons import Reason
 
 if TYPE_CHECKING:
     from doorward.access.person import Person
@@ -66,22 +67,22 @@ class Schedule:
         return "; ".join(map(str, self.windows))
 
 
-def refusal(person: "Person | None", now: datetime | None) -> str | None:
+def refusal(person: "Person | None", now: datetime | None) -> Reason | None:
     """Why this resident may not enter. `now` is local time, or None while the clock may be wrong."""
     if person is None:
-        return "no longer enrolled"
+        return Reason.NOT_ENROLLED
     if person.suspended:
-        return "access is suspended"
+        return Reason.SUSPENDED
     if person.damaged:
-        return "their stored template is damaged"
+        return Reason.DAMAGED
     if person.expires is None and person.schedule is None:
         return None
     if now is None:
-        return "access depends on the time, and the clock is not known to be set"
+        return Reason.CLOCK_UNSET
     if person.expires is not None and now.timestamp() >= person.expires:
-        return "guest access has expired"
+        return Reason.EXPIRED
     if person.schedule is not None and not Schedule.parse(person.schedule).allows(now):
-        return "outside the scheduled hours"
+        return Reason.OUTSIDE_HOURS
     return None
 
 

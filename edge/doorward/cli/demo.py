@@ -11,7 +11,7 @@ import click
 from doorward.cli.output import json_option, show
 from doorward.cli.run import describe
 from doorward.daemon.core import Daemon
-from doorward.door.events import Event
+from doorward.door.events import Event, EventKind
 from doorward.errors import CheckFailed
 from doorward.store.home import Home
 from doorward.tools.staging import cast
@@ -47,7 +47,7 @@ def _scenes(home: Home) -> list[Scene]:
 
 
 def _narrate(event: Event) -> None:
-    if event.kind not in ("started", "stopped"):
+    if event.kind not in (EventKind.STARTED, EventKind.STOPPED):
         click.echo(f"  {describe(event)}")
 
 

@@ -9,6 +9,7 @@ from doorward.access.person import Person
 from doorward.access.prompt_budget import delay_seconds
 from doorward.access.schedule import parse_moment, refusal
 from doorward.cli.output import json_option, show
+from doorward.door.wording import words
 from doorward.store.clock import WallClock
 from doorward.store.home import Home
 from doorward.store.people import People
@@ -47,6 +48,28 @@ def remove(name: str, as_json: bool) -> None:
     with Home().store() as store:
         person = store.people.remove(name)
     show(as_json, {"removed": person.name}, f"Removed {person.name}, and erased their data.")
+
+
+@command.command()
+@click.argument("old")
+@click.argument("new")
+@json_option
+def rename(old: str, new: str, as_json: bool) -> None:
+    """Change a resident's name. Their samples, rules, PIN, card and history stay."""
+    _report(as_json, lambda people: people.rename(old, new))
+
+
+@command.command()
+@name_argument
+@json_option
+def unlearn(name: str, as_json: bool) -> None:
+    """Undo all that the door has learned from a resident's visits. Their enrolment stays."""
+    from doorward.store.visits import Visits
+
+    home = Home()
+    with home.store() as store:
+        count = Visits(home, store).forget(name)
+    show(as_json, {"unlearned": count}, f"Visits unlearned: {count}.")
 
 
 @command.command()
@@ -99,7 +122,7 @@ def _report(as_json: bool, action: Callable[[People], Person | list[Person]]) ->
         clock = WallClock(store, home.settings().clock)
         now = clock.now()
     people = result if isinstance(result, list) else [result]
-    rows = [person.as_dict(clock.zone) | {"refusal": refusal(person, now)} for person in people]
+    rows = [person.as_dict(clock.zone) | {"refusal": words(refusal(person, now))} for person in people]
     lines = [_describe(person, now, row["expires"]) for person, row in zip(people, rows, strict=True)]
     if any(person.damaged for person in people):
         lines.append("To make damaged templates again from the stored samples: doorward models mend")
@@ -110,7 +133,7 @@ def _report(as_json: bool, action: Callable[[People], Person | list[Person]]) ->
 
 
 def _describe(person: Person, now: datetime | None, expires: str | None) -> str:
-    barred, delay = refusal(person, now), delay_seconds(person.prompts)
+    barred, delay = words(refusal(person, now)), delay_seconds(person.prompts)
     notes = [
         f"kept out now ({barred})" if barred else "may enter now",
         person.schedule and f"hours {person.schedule}",

@@ -15,10 +15,11 @@ from doorward.daemon.core import Daemon
 from doorward.daemon.services import services
 from doorward.devices.assembly import Devices
 from doorward.devices.playback import Playback
-from doorward.door.events import Event
+from doorward.door.events import Event, EventKind
 from doorward.store.home import Home
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
+QUIET_KINDS = (EventKind.STARTED, EventKind.STOPPED, EventKind.FAULT, EventKind.RECOVERED)
 
 
 def describe(event: Event) -> str:
@@ -57,11 +58,11 @@ def command(camera: str | None, microphone: str | None, observe: bool, quiet: bo
     daemon = Daemon(home, devices, observe)
 
     def print_event(event: Event) -> None:
-        if not quiet or event.kind in ("started", "stopped", "fault", "recovered"):
+        if not quiet or event.kind in QUIET_KINDS:
             if quiet:  # a journal would keep the name after its owner's removal
                 event = dataclasses.replace(event, person=None)
             clock = time.strftime("%H:%M:%S", time.localtime(event.time))
-            show(as_json, dataclasses.asdict(event), f"{clock}  {describe(event)}")
+            show(as_json, event.as_dict(), f"{clock}  {describe(event)}")
 
     daemon.subscribe(print_event)
     live = not any(isinstance(feed, Playback) for feed in devices.feeds)

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Self
 
 from doorward.daemon import systemd
-from doorward.daemon.faults import RESIDENTS, FaultReporter
+from doorward.daemon.faults import FaultReporter
 from doorward.daemon.lock_loop import LockLoop
 from doorward.daemon.recognition_loop import RecognitionLoop
 from doorward.daemon.status import Status
@@ -17,7 +17,7 @@ from doorward.daemon.subscriber_queue import CLOSE_SECONDS, SubscriberQueue
 from doorward.devices.assembly import Devices, SensorLease
 from doorward.devices.feed import STOP_SECONDS
 from doorward.devices.sensor_buffer import SENSORS, SensorBuffer
-from doorward.door.events import Event, Report
+from doorward.door.events import Event, EventKind, Part, Report, StartDetails, UnlockDetails
 from doorward.door.latch import Latch
 from doorward.door.orders import COMMAND_SECONDS, LateOrder
 from doorward.errors import DeviceError, StoreError
@@ -26,7 +26,7 @@ from doorward.models.bundle import Bundle
 from doorward.store.core import Store
 from doorward.store.home import Home
 
-SPOKEN = ("prompt", "advice")
+SPOKEN = (EventKind.PROMPT, EventKind.ADVICE)
 """Shown, and not written to the audit log."""
 WAKE_SECONDS = 0.25
 HEALTH_SECONDS = 0.25
@@ -63,7 +63,7 @@ class Daemon:
         self._log_problem: str | None = None
         self._lost_wiring = home.wiring.loss()
         self._faults = FaultReporter(self._report)
-        self._watched: dict[str, Callable[[], str | None]] = {}
+        self._watched: dict[Part, Callable[[], str | None]] = {}
         self._stepped = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -81,7 +81,7 @@ class Daemon:
             )
             self._started, self._stepped = self._clock(), time.monotonic()
             self._announce(len(residents.matcher.names))
-            stack.callback(lambda: self._report(Event("stopped", "the daemon stopped")))
+            stack.callback(lambda: self._report(Event(EventKind.STOPPED, "the daemon stopped")))
             stack.enter_context(self.devices.sensing(self._sensors))
             thread = threading.Thread(target=self._run, name="recognition", daemon=True)
             thread.start()
@@ -109,12 +109,16 @@ class Daemon:
                 raise LateOrder
             released = self._lock_loop.release("command", now - age + COMMAND_SECONDS, by=by)
         except LateOrder:
-            self._report(Event("denied", "an unlock command came too late", details={"by": by}))
+            self._report(
+                Event(EventKind.DENIED, "an unlock command came too late", details=UnlockDetails(by=by))
+            )
             raise LateOrder(
                 f"the order took over {COMMAND_SECONDS:g} s to reach the lock, which stayed locked. Try again"
             ) from None
         if not released:
-            self._report(Event("denied", "an unlock command was refused", details={"by": by}))
+            self._report(
+                Event(EventKind.DENIED, "an unlock command was refused", details=UnlockDetails(by=by))
+            )
         return released
 
     def subscribe(self, callback: Report) -> Callable[[], None]:
@@ -132,7 +136,7 @@ class Daemon:
 
         return cancel
 
-    def watch(self, part: str, problem: Callable[[], str | None]) -> None:
+    def watch(self, part: Part, problem: Callable[[], str | None]) -> None:
         """Count a side service in the door's health. `problem` says what is wrong, and must not wait."""
         with self._guard:
             self._watched = self._watched | {part: problem}
@@ -160,15 +164,17 @@ class Daemon:
     def enrolling(self) -> bool:
         return self._lease is not None
 
-    def health(self) -> dict[str, str | None]:
+    def health(self) -> dict[Part, str | None]:
         sensors = self._sensors.faults()
-        return {sensor: sensors.get(sensor) for sensor in SENSORS} | {
-            "speaker": self.devices.speaker.problem,
-            "lock": self._lock_loop.problem,
-            "store": self._log_problem,
-            "settings": self._lost_wiring,
-            RESIDENTS: self._policy.gallery.fault,
-            "recognition": "recognition has stalled" if self._stalled() else self._recognition_loop.problem,
+        return {Part(sensor): sensors.get(sensor) for sensor in SENSORS} | {
+            Part.SPEAKER: self.devices.speaker.problem,
+            Part.LOCK: self._lock_loop.problem,
+            Part.STORE: self._log_problem,
+            Part.SETTINGS: self._lost_wiring,
+            Part.RESIDENTS: self._policy.gallery.fault,
+            Part.RECOGNITION: "recognition has stalled"
+            if self._stalled()
+            else self._recognition_loop.problem,
             **{part: problem() for part, problem in self._watched.items()},
         }
 
@@ -195,7 +201,8 @@ class Daemon:
         while not self._stopping.is_set():
             frame, sounds = self._sensors.take(WAKE_SECONDS)
             now, self._stepped = self._clock(), time.monotonic()
-            lost = next(iter(self._sensors.problems().values()), None)
+            problems = self._sensors.problems()
+            lost, deaf = problems.get(Part.CAMERA), problems.get(Part.MICROPHONE)
             if lease := self._lease:
                 lost = "an enrolment took over the camera"
                 lease.sensors.put(frame)
@@ -203,7 +210,7 @@ class Daemon:
                     lease.sensors.put(sound=sound)
                 if now > self._lease_ends:
                     self._take_back(lease)
-            self._recognition_loop.step(now, frame, sounds, lost)
+            self._recognition_loop.step(now, frame, sounds, lost, deaf)
             if now - checked >= HEALTH_SECONDS:
                 checked = now
                 self._report_health(starting=now - self._started < STARTING_SECONDS)
@@ -223,13 +230,13 @@ class Daemon:
     def _announce(self, residents: int) -> None:
         simulated = self.devices.pins.simulated
         mode = "observing only" if self.observing else "simulated lock" if simulated else "lock connected"
-        details = {"residents": residents, "simulated": simulated, "observing": self.observing}
-        self._report(Event("started", f"{residents} enrolled, {mode}", details=details))
+        details = StartDetails(residents, simulated, self.observing)
+        self._report(Event(EventKind.STARTED, f"{residents} enrolled, {mode}", details=details))
 
     def _report(self, event: Event) -> None:
         if event.kind in SPOKEN:
             self._message, self._message_at = event.reason, self._clock()
-        elif event.kind in ("granted", "denied"):
+        elif event.kind in (EventKind.GRANTED, EventKind.DENIED):
             self._message_at = -math.inf
         for subscriber_queue in self._subscriber_queues:
             subscriber_queue.put(event)
@@ -237,7 +244,7 @@ class Daemon:
     def _write(self, store: Store, event: Event) -> None:
         if event.kind not in SPOKEN:
             try:
-                store.log.append(event.kind, event.person, event.reason, event.details)
+                store.log.append(event.kind.value, event.person, event.reason, event.details.plain())
                 self._log_problem = None
             except StoreError as error:
                 self._log_problem = f"events are not being logged: {error}"

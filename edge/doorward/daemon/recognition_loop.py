@@ -8,13 +8,15 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from doorward.daemon.lock_loop import LockLoop
+from doorward.daemon.status import Latency
 from doorward.daemon.stored_policy import StoredPolicy
 from doorward.devices.speaker import Speaker
-from doorward.door.events import Report
+from doorward.door.events import Event, Report
 from doorward.door.visit import VisitController
 from doorward.identity.loaded_models import LoadedModels
 from doorward.media.captured import Frame, Sound
@@ -49,7 +51,9 @@ class RecognitionLoop:
         }
         self._build()
 
-    def step(self, now: float, frame: Frame | None, sounds: list[Sound], lost: str | None) -> None:
+    def step(
+        self, now: float, frame: Frame | None, sounds: list[Sound], lost: str | None, deaf: str | None = None
+    ) -> None:
         if now - self._failed_at < RETRY_SECONDS:
             return
         try:
@@ -60,7 +64,7 @@ class RecognitionLoop:
                     self.controller.abandon("the models were changed")
                     self._build()
             self._step_began = time.perf_counter()
-            self.controller.step(now, frame, sounds, lost)
+            self.controller.step(now, frame, sounds, lost, deaf)
             if frame is not None:
                 self._timings["frame"].append(time.perf_counter() - self._step_began)
         except Exception as error:
@@ -72,20 +76,26 @@ class RecognitionLoop:
         if now - self._failed_at > RECOVERY_SECONDS:
             self.problem = None
 
-    def latency_ms(self) -> dict[str, dict[str, float]]:
+    def latency_ms(self) -> dict[str, Latency]:
         result = {}
         for stage, kept in self._timings.items():
             if seconds := kept.copy():
                 p50, p90 = (round(1000 * float(value), 2) for value in np.percentile(seconds, (50, 90)))
-                result[stage] = {"p50": p50, "p90": p90, "count": len(seconds)}
+                result[stage] = Latency(p50, p90, len(seconds))
         return result
 
     def _build(self) -> None:
-        models = self._load(self._policy.bundle)
+        bundle = self._policy.bundle
+        self.models = self._load(bundle)
+
+        def report(event: Event) -> None:
+            sighting = event.sighting and replace(event.sighting, bundle_id=bundle.id)
+            self._report(replace(event, sighting=sighting))
+
         self.controller = VisitController(
-            models, self._policy, self._speaker, self._admit, self._report, self._reply_seconds
+            self.models, self._policy, self._speaker, self._admit, report, self._reply_seconds
         )
-        self._bundle = self._policy.bundle
+        self._bundle = bundle
 
     def _admit(self, name: str, speech_end: float, deadline: float) -> bool:
         released = self._lock_loop.release("grant", deadline, name)

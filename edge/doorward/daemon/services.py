@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from doorward.daemon.console_process import ConsoleProcess
 from doorward.daemon.control.server import listening
+from doorward.door.events import Part
 
 if TYPE_CHECKING:
     from doorward.daemon.core import Daemon
@@ -20,19 +21,19 @@ def services(daemon: "Daemon", broker: bool = True) -> Iterator[ConsoleProcess]:
     console = ConsoleProcess(daemon.home)
     with ExitStack() as stack:
         if broker and daemon.settings.mqtt.host:
-            with _as_fault(daemon, "MQTT"):
+            with _as_fault(daemon, Part.MQTT):
                 from doorward.daemon.homeassistant.bridge import Bridge
 
                 stack.enter_context(Bridge(daemon))
-        with _as_fault(daemon, "control socket"):
+        with _as_fault(daemon, Part.CONTROL_SOCKET):
             stack.enter_context(listening(daemon, console))
         stack.enter_context(console)
-        daemon.watch("console", lambda: console.problem)
+        daemon.watch(Part.CONSOLE, lambda: console.problem)
         yield console
 
 
 @contextmanager
-def _as_fault(daemon: "Daemon", part: str) -> Iterator[None]:
+def _as_fault(daemon: "Daemon", part: Part) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # whatever it is, the lock and the exit button must not go with it

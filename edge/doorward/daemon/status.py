@@ -2,7 +2,17 @@
 
 from dataclasses import dataclass
 
+from doorward.door.events import Part
 from doorward.media.captured import Frame
+
+
+@dataclass(frozen=True)
+class Latency:
+    """The median and 90th percentile of the `count` most recent times, in milliseconds."""
+
+    p50: float
+    p90: float
+    count: int
 
 
 @dataclass(frozen=True)
@@ -24,8 +34,8 @@ class Status:
     simulated: bool
     """No real pin is driven."""
     enrolling: bool
-    health: dict[str, str | None]
+    health: dict[Part, str | None]
     """Each part of the door, and each side service: None if well, else what is wrong."""
-    latency_ms: dict[str, dict[str, float]]
-    """`frame`, `decision` and `last_digit_to_pin`, once measured: `p50`, `p90` and `count` of recent ones."""
+    latency_ms: dict[str, Latency]
+    """`frame`, `decision` and `last_digit_to_pin`, once measured."""
     uptime_seconds: float

@@ -4,6 +4,7 @@ from doorward.access.prompt_budget import PromptBudget
 from doorward.access.schedule import refusal
 from doorward.devices.sensor_buffer import Clock
 from doorward.identity.matcher import Matcher
+from doorward.identity.reasons import Reason
 from doorward.models.bundle import Bundle
 from doorward.settings import Settings
 from doorward.store.clock import WallClock
@@ -42,7 +43,7 @@ class StoredPolicy:
         self.matcher, self.gallery = matcher_for(bundle, gallery, door), gallery
         self.bundle, self._bundle_key, self._revision = bundle, slot.key, revision
 
-    def barred(self, name: str) -> str | None:
+    def barred(self, name: str) -> Reason | None:
         return refusal(self._store.people.find(name), self._calendar.now())
 
     def wait_seconds(self, name: str) -> float:

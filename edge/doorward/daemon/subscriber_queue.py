@@ -4,7 +4,7 @@ import logging
 import threading
 from collections import deque
 
-from doorward.door.events import Event, Report
+from doorward.door.events import Event, EventKind, Report
 
 CAPACITY = 1000
 CLOSE_SECONDS = 5.0
@@ -57,6 +57,6 @@ class SubscriberQueue:
             with self._changed:
                 self._events.popleft()
                 if self._dropped:
-                    self._events.append(Event("fault", f"{self._dropped} events were dropped"))
+                    self._events.append(Event(EventKind.FAULT, f"{self._dropped} events were dropped"))
                     self._dropped = 0
                 self._changed.notify_all()

@@ -6,7 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from doorward.media.arrays import Floats, Grey
+from doorward.identity.evidence import View
+from doorward.media.arrays import Grey
 from doorward.media.captured import Sound
 from doorward.media.sound import RATE
 from doorward.speech import prompts
@@ -28,10 +29,8 @@ class Reply:
     utterance: Utterance
     right_digits: bool
     verdict: LivenessVerdict
-    faces: list[Floats]
+    views: list[View]
     """The face as it was while the speech was heard, not as it was when it earned the prompt."""
-    advice: str | None
-    """Set if none of those views was good enough to judge."""
     end: float
 
 
@@ -43,7 +42,7 @@ class Challenge:
         self._usual_delay = usual_delay
         self.digits = prompts.draw()
         self._listener, self._liveness, self._reply_seconds = listener, liveness, reply_seconds
-        self._looks: list[tuple[float, Floats, str | None]] = []
+        self._looks: list[tuple[float, View]] = []
         self._deadline = math.inf
         self._origin: float | None = None  # the time of the first sample fed
         self._heard: tuple[float, Utterance] | None = None  # that origin, and the finished reply
@@ -55,8 +54,8 @@ class Challenge:
         self._liveness.add(grey, face, time)
         self._verdict = None
 
-    def look(self, time: float, vector: Floats, advice: str | None) -> None:
-        self._looks.append((time, vector, advice))
+    def look(self, time: float, view: View) -> None:
+        self._looks.append((time, view))
 
     @property
     def listening(self) -> bool:
@@ -99,13 +98,5 @@ class Challenge:
         if right_digits and verdict.pending and now < end + PICTURE_SECONDS:
             return None
         first, last = start - MARGIN_SECONDS, end + verdict.delay + MARGIN_SECONDS
-        looks = [look for look in self._looks if first <= look[0] <= last]
-        advice = [advice for _, _, advice in looks] or ["stay in view"]
-        return Reply(
-            utterance,
-            right_digits,
-            verdict,
-            [vector for _, vector, _ in looks],
-            advice[-1] if all(advice) else None,
-            end,
-        )
+        views = [view for time, view in self._looks if first <= time <= last]
+        return Reply(utterance, right_digits, verdict, views, end)

@@ -3,7 +3,7 @@
 import math
 from typing import Literal
 
-from doorward.door.events import Event, Report
+from doorward.door.events import Event, EventKind, Report, UnlockDetails
 
 Cause = Literal["grant", "exit_button", "command"]
 CAUSES: dict[Cause, str] = {
@@ -35,7 +35,7 @@ class Latch:
             return False
         self.released, self._relock_at = True, now + self._hold_seconds
         self._buzz_until = now + CHIRP_SECONDS
-        self._report(Event("unlocked", CAUSES[cause], person, {"cause": cause} | ({"by": by} if by else {})))
+        self._report(Event(EventKind.UNLOCKED, CAUSES[cause], person, UnlockDetails(cause, by or None)))
         return True
 
     def step(self, now: float, pressed: bool, door_open: bool | None) -> None:
@@ -51,7 +51,7 @@ class Latch:
     def lock(self, now: float, why: str) -> None:
         if self.released:
             self.released, self._locked_at = False, now
-            self._report(Event("locked", why))
+            self._report(Event(EventKind.LOCKED, why))
 
     def stop(self, now: float) -> None:
         """Lock for good."""
@@ -66,14 +66,18 @@ class Latch:
         if door_open and not was_open:
             self._opened_at = now
             if was_open is None or self.released or now - self._locked_at <= GRACE_SECONDS:
-                self._report(Event("door_opened", "the door is open"))
+                self._report(Event(EventKind.DOOR_OPENED, "the door is open"))
             else:
                 self._buzz_until = now + ALARM_SECONDS
-                self._report(Event("forced_open", "the door opened while locked: by handle, key or force"))
+                self._report(
+                    Event(EventKind.FORCED_OPEN, "the door opened while locked: by handle, key or force")
+                )
         elif was_open and not door_open:
             self._held_open = False
-            self._report(Event("door_closed", "the door closed"))
+            self._report(Event(EventKind.DOOR_CLOSED, "the door closed"))
             self.lock(now, "the door closed")
         elif door_open and not self._held_open and now - self._opened_at >= self._held_open_seconds:
             self._held_open = True
-            self._report(Event("held_open", f"the door has been open for {self._held_open_seconds:g} s"))
+            self._report(
+                Event(EventKind.HELD_OPEN, f"the door has been open for {self._held_open_seconds:g} s")
+            )

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from doorward.door.visitors import TrackedVisitor
 from doorward.identity.matcher import Matcher
+from doorward.identity.reasons import Reason
+from doorward.media.captured import Frame
 
 
 class AccessPolicy(Protocol):
@@ -11,7 +14,7 @@ class AccessPolicy(Protocol):
     def matcher(self) -> Matcher:
         """For the residents as they are now."""
 
-    def barred(self, name: str) -> str | None:
+    def barred(self, name: str) -> Reason | None:
         """Why this resident may not enter now."""
 
     def wait_seconds(self, name: str) -> float:
@@ -29,3 +32,19 @@ class Announcer(Protocol):
     @property
     def quiet_since(self) -> float:
         """When the last word and its echo are over. In the future, or infinite, while speaking."""
+
+
+class SilentCheck(Protocol):
+    """The check of a PIN or card against a face. It reports, speaks and admits by itself."""
+
+    @property
+    def over(self) -> bool: ...
+
+    @property
+    def admitted(self) -> str | None: ...
+
+    def step(
+        self, now: float, frame: Frame | None, present: list[TrackedVisitor], looked: list[TrackedVisitor]
+    ) -> None: ...
+
+    def abandon(self, why: Reason | str) -> None: ...

@@ -6,16 +6,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from doorward.door.sighting import Sighting
 from doorward.identity.loaded_models import LoadedModels
 from doorward.identity.matcher import Matcher
-from doorward.media.arrays import Floats
+from doorward.identity.reasons import Reason
+from doorward.media.arrays import Floats, Grey
 from doorward.media.captured import Frame
-from doorward.vision.quality import Advice
+from doorward.vision.advice import Advice
 from doorward.vision.track import FaceTracker, Track
 
 LOOK_SECONDS = 0.25
 LOOKS_TO_CLAIM = 3
 """Half a second of good views: someone who walks past is not prompted."""
+LOOKS_TO_STRANGER = 6
 AWAY_SECONDS = 3.0
 
 
@@ -33,6 +36,15 @@ class TrackedVisitor:
     poor_looks: int = 0
     unknown_looks: int = 0
     told: set[str] = field(default_factory=set)
+    picture: Grey | None = None
+    """The frame of the latest look."""
+
+    @property
+    def is_stranger(self) -> bool:
+        return self.unknown_looks >= LOOKS_TO_STRANGER
+
+    def sighting(self) -> Sighting:
+        return Sighting(self.picture, np.stack(self.vectors) if self.vectors else None)
 
 
 @dataclass
@@ -42,7 +54,7 @@ class Presence:
     seen: float
     prompts: int = 0
     over: bool = False
-    refusal: str | None = None
+    refusal: Reason | None = None
 
 
 class VisitorTracker:
@@ -78,7 +90,7 @@ class VisitorTracker:
         return sorted(looked, key=lambda visitor: -visitor.track.face.eye_distance)
 
     def _look(self, visitor: TrackedVisitor, frame: Frame, matcher: Matcher, challenged: bool) -> None:
-        visitor.looked, visitor.claim = frame.time, None
+        visitor.looked, visitor.claim, visitor.picture = frame.time, None, frame.grey
         visitor.advice = self._models.advice(frame.grey, visitor.track.face)
         visitor.poor_looks = visitor.poor_looks + 1 if visitor.advice else 0
         if visitor.advice and not challenged:

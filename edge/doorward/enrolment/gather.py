@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from doorward.door.wording import words
 from doorward.enrolment import sharpness
 from doorward.errors import InputError
 from doorward.identity import sampling
@@ -15,7 +16,8 @@ from doorward.media import files, video
 from doorward.media.arrays import Floats
 from doorward.media.files import Source
 from doorward.media.sound import RATE
-from doorward.speech.utterance import CLIPPED, Utterance
+from doorward.speech.advice import SpeechAdvice
+from doorward.speech.utterance import Utterance
 
 VIDEO_LOOKS_PER_SECOND = 2
 LOOKS_PER_VIDEO = 12
@@ -118,7 +120,7 @@ class UsableSamples:
         for look in spread(good, LOOKS_PER_VIDEO):
             self._looks.offer(look)
         if not good:
-            self.notes.append(f"{label} is too poor to use ({looks[0].advice or sharpness.BLURRED})")
+            self.notes.append(f"{label} is too poor to use ({words(looks[0].advice) or sharpness.BLURRED})")
 
     def _recording(self, label: str, given: MediaInput) -> None:
         hear = self._embedder.listener.hear
@@ -141,8 +143,8 @@ class UsableSamples:
             raise sampling.no_speech(label)
 
     def _add(self, label: str, heard: Utterance) -> None:
-        if heard.advice == CLIPPED:
-            self.notes.append(f"{label} is too poor to use ({CLIPPED})")
+        if heard.advice is SpeechAdvice.CLIPPED:
+            self.notes.append(f"{label} is too poor to use ({words(heard.advice)})")
         elif heard.speech_seconds >= SHORT_SECONDS:
             self._clip(label, heard)
         elif heard.embedding is not None:

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from doorward.door.wording import words
 from doorward.media.arrays import Floats, Grey
 from doorward.vision import align, quality
 from doorward.vision.face import Face
@@ -19,7 +20,7 @@ FEATURES = np.s_[48:132, 40:120]
 def advice(grey: Grey, face: Face) -> str | None:
     """What keeps this face from being enrolled, or None."""
     if poor := quality.advice(grey, face):
-        return poor
+        return words(poor)
     return None if is_sharp(align.crop(grey, face.landmarks, align.PORTRAIT)) else BLURRED
 
 

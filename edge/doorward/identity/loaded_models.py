@@ -11,11 +11,11 @@ from doorward.models.bundle import Bundle
 from doorward.speech.listener import Listener
 
 if TYPE_CHECKING:
+    from doorward.vision.advice import Advice
     from doorward.vision.detect import FaceFinder
     from doorward.vision.encoder import FaceEncoder
     from doorward.vision.face import Face
     from doorward.vision.liveness import Liveness
-    from doorward.vision.quality import Advice
 
 
 @dataclass(frozen=True)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
 from doorward.identity.bimodal import BimodalScorer
 from doorward.identity.calibration import rate_per_comparison, threshold
 from doorward.identity.gallery import Template
+from doorward.identity.reasons import Reason
 from doorward.identity.trait import TraitScorer
 from doorward.media.arrays import Floats
 from doorward.models.bundle import Bundle
@@ -16,16 +16,6 @@ from doorward.models.bundle import Bundle
 LEAST_SPEECH_SECONDS = 0.5
 ANOTHER_VOICE = -6.0
 """Under this log-likelihood ratio, hearing more of the voice is no use."""
-
-
-class Reason(StrEnum):
-    MATCH = "face and voice match"
-    NOBODY = "nobody is enrolled"
-    FACE = "unknown face"
-    SHORT = "too little speech"
-    VOICE = "the voice does not match the face"
-    DISAGREE = "face and voice name different residents"
-    WEAK = "face and voice together are not certain enough"
 
 
 @dataclass(frozen=True)
@@ -69,10 +59,12 @@ class Matcher:
     ) -> None:
         self.names = [template.name for template in templates]
         self.face = TraitScorer(bundle, "face", [template.faces for template in templates])
-        self.voice = TraitScorer(bundle, "voice", [template.voices for template in templates])
+        self._voiced = np.array([len(template.voices) > 0 for template in templates], bool)
+        voiced = [template for template in templates if len(template.voices)]
+        self.voice = TraitScorer(bundle, "voice", [template.voices for template in voiced])
         self.rate = rate_per_comparison(len(templates), false_accept_rate, gallery_false_accept_rate)
         # A bundle with a `bimodal` model scores both traits at once, in place of their sum. The floors stay.
-        self._joint = BimodalScorer(bundle, templates) if "bimodal" in bundle.models else None
+        self._joint = BimodalScorer(bundle, voiced) if "bimodal" in bundle.models else None
         if self._joint:
             self.threshold = self._joint.threshold(self.rate)
         else:
@@ -91,9 +83,21 @@ class Matcher:
         return self.judge(self.scores(face, voice, speech_seconds))
 
     def scores(self, face: Floats, voice: Floats, speech_seconds: float) -> Scores:
-        faces, voices = self.face.ratios(face), self.voice.ratios(voice, speech_seconds)
-        fused = self._joint.ratios(face, voice, speech_seconds) if self._joint else faces + voices
+        faces, voices = self.face.ratios(face), self._for_all(self.voice.ratios(voice, speech_seconds))
+        if self._joint:
+            fused = self._for_all(self._joint.ratios(face, voice, speech_seconds))
+        else:
+            fused = faces + voices
         return Scores(faces, voices, fused, speech_seconds)
+
+    def has_voice(self, name: str) -> bool:
+        return any(voiced for known, voiced in zip(self.names, self._voiced, strict=True) if known == name)
+
+    def _for_all(self, ratios: Floats) -> Floats:
+        """From those who have a voice to every resident. For the others, no voice is ever a match."""
+        spread = np.full(len(self.names), -np.inf, ratios.dtype)
+        spread[self._voiced] = ratios
+        return spread
 
     def judge(self, scores: Scores) -> Match:
         if not self.names:

@@ -21,6 +21,7 @@ from doorward.models.bundle import Bundle
 from doorward.speech.listener import Listener
 from doorward.speech.utterance import Utterance
 from doorward.vision import align, quality
+from doorward.vision.advice import Advice
 from doorward.vision.detect import FaceFinder, central
 from doorward.vision.encoder import FaceEncoder
 from doorward.vision.face import Face
@@ -40,7 +41,7 @@ class FaceSample:
     label: str
     vector: Floats
     portrait: Grey
-    advice: str | None
+    advice: Advice | None
 
 
 def labelled(

@@ -6,13 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from doorward.media.arrays import Floats
+from doorward.speech.advice import SpeechAdvice
 from doorward.speech.digits import count_digits, prompt_cost
 from doorward.speech.silence import HOP
 
-NO_SPEECH = "no speech was heard"
-TOO_SHORT = "too little speech: say it again"
-TOO_LONG = "too much speech: say only the digits"
-CLIPPED = "the sound is too loud and clips: say it again, further from the microphone"
 MIN_SECONDS = 0.5
 MAX_CLIPPED_SHARE = 0.08
 
@@ -30,33 +27,39 @@ class Utterance:
     """The digit network's output."""
     max_prompt_cost: float = 0.0
     cut_off: bool = False
+    known_costs: dict[str, float] = field(default_factory=dict, repr=False)
+    """Those of `prompt_cost` that the listener has already worked out."""
 
     def prompt_cost(self, digits: str) -> float:
         """The log odds against the speech being just these digits, in this order."""
         if self.rows is None or self.cut_off or not (digits.isascii() and digits.isdigit()):
             return float("inf")
-        return prompt_cost(self.rows, digits)
+        return self.known_costs[digits] if digits in self.known_costs else prompt_cost(self.rows, digits)
 
     def says(self, digits: str) -> bool:
         return self.prompt_cost(digits) <= self.max_prompt_cost
 
     @property
+    def digit_count(self) -> int:
+        return 0 if self.rows is None else count_digits(self.rows)
+
+    @property
     def has_digits(self) -> bool:
-        return self.rows is not None and count_digits(self.rows) > 0
+        return self.digit_count > 0
 
     @cached_property
-    def advice(self) -> str | None:
+    def advice(self) -> SpeechAdvice | None:
         """Why this is no basis for a decision, if it isn't."""
         if self.embedding is None:
-            return NO_SPEECH
+            return SpeechAdvice.NO_SPEECH
         if self.cut_off:
-            return TOO_LONG
+            return SpeechAdvice.TOO_LONG
         if self.speech_seconds < MIN_SECONDS:
-            return TOO_SHORT
+            return SpeechAdvice.TOO_SHORT
         level = np.abs(self.samples[::3])
         peak = level.max()
         if peak > 0.9 and np.count_nonzero(level > 0.85 * peak) > MAX_CLIPPED_SHARE * len(level):
-            return CLIPPED
+            return SpeechAdvice.CLIPPED
         return None
 
     @cached_property

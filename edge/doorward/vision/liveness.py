@@ -9,6 +9,7 @@ from doorward.errors import BundleError
 from doorward.media.arrays import Floats, Grey, NetworkFunction
 from doorward.models.bundle import Bundle
 from doorward.vision import texture
+from doorward.vision.advice import NotLive
 from doorward.vision.face import Face
 from doorward.vision.inputs import standardised
 from doorward.vision.lipsync import KEPT, MOST_DELAY_SECONDS
@@ -20,20 +21,14 @@ TEXTURE_SECONDS = 0.09
 MARGIN_SECONDS = 0.2
 """Lips move before and after the sound."""
 
-TOO_FEW_FRAMES = "the face was in too few frames during the reply"
-STILL_MOUTH = "the mouth did not move during the reply"
-STILL_FACE = "neither the eyes nor the mouth moved"
-OUT_OF_STEP = "the mouth did not move with the sound"
-PRINT = "the face looks like a print or a screen"
-
 
 @dataclass(frozen=True)
 class LivenessVerdict:
     live: bool
     texture: float
     motion: float
-    reason: str
-    """Why it is not live; empty if it is."""
+    reason: NotLive | None
+    """Why it is not live, or None if it is."""
     sync: float = 0.0
     """How well the mouth followed the sound: at most 1."""
     delay: float = 0.0
@@ -82,11 +77,11 @@ class Liveness:
         talk, skin = self._motion.talk(*span), self._skin(*span)
         later = self._latest < end + MOST_DELAY_SECONDS + MARGIN_SECONDS
         if talk is None or skin is None:
-            return LivenessVerdict(False, 0.0, 0.0, TOO_FEW_FRAMES, pending=later)
+            return LivenessVerdict(False, 0.0, 0.0, NotLive.TOO_FEW_FRAMES, pending=later)
         reason = _first_failure(
-            (talk >= MOTION_THRESHOLD, STILL_MOUTH),
-            (skin >= self.texture_threshold, PRINT),
-            (in_step, OUT_OF_STEP),
+            (talk >= MOTION_THRESHOLD, NotLive.STILL_MOUTH),
+            (skin >= self.texture_threshold, NotLive.PRINT),
+            (in_step, NotLive.OUT_OF_STEP),
         )
         return LivenessVerdict(not reason, skin, talk, reason, sync, delay, pending=later and bool(reason))
 
@@ -101,17 +96,19 @@ class Liveness:
             self._skin(start, end),
         )
         if blink is None or talk is None or skin is None:
-            return LivenessVerdict(False, 0.0, 0.0, TOO_FEW_FRAMES, pending=True)
+            return LivenessVerdict(False, 0.0, 0.0, NotLive.TOO_FEW_FRAMES, pending=True)
         reason = _first_failure(
-            (skin >= self.texture_threshold, PRINT),
-            (blink >= BLINK_THRESHOLD or talk >= MOTION_THRESHOLD, STILL_FACE),
+            (skin >= self.texture_threshold, NotLive.PRINT),
+            (blink >= BLINK_THRESHOLD or talk >= MOTION_THRESHOLD, NotLive.STILL_FACE),
         )
-        return LivenessVerdict(not reason, skin, max(blink, talk), reason, pending=reason == STILL_FACE)
+        return LivenessVerdict(
+            not reason, skin, max(blink, talk), reason, pending=reason == NotLive.STILL_FACE
+        )
 
     def _skin(self, start: float, end: float) -> float | None:
         scores = [score for time, score in self._textures if start <= time <= end]
         return median(scores) if scores else None
 
 
-def _first_failure(*checks: tuple[bool, str]) -> str:
-    return next((reason for passed, reason in checks if not passed), "")
+def _first_failure(*checks: tuple[bool, NotLive]) -> NotLive | None:
+    return next((reason for passed, reason in checks if not passed), None)

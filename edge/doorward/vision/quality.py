@@ -1,11 +1,10 @@
 """Whether a face is fit to be judged. It looks at the face alone, so a dark frame around it does no harm."""
 
-from enum import StrEnum
-
 import cv2
 
 from doorward.media.arrays import Grey
 from doorward.vision import align
+from doorward.vision.advice import Advice
 from doorward.vision.face import Face
 
 FEATURES = align.CropGeometry(32, 18, 6)
@@ -14,17 +13,6 @@ LEAST_EYE_DISTANCE = 20.0
 LEAST_CONTRAST = 2.5
 LEAST_SHARPNESS = 0.25
 MOST_TURN = 0.42
-
-
-class Advice(StrEnum):
-    """Why a face can't be judged. The value is the sentence for the log and the console."""
-
-    TOO_FAR = "the face is too small: come closer"
-    CUT_OFF = "the face is cut off: move to the middle of the picture"
-    TOO_DARK = "the face is too dark: more light is needed"
-    TOO_BRIGHT = "the face is too bright: step out of the glare"
-    BLURRED = "the face is blurred: hold still"
-    TURNED_AWAY = "the face is turned away: look at the camera"
 
 
 def advice(grey: Grey, face: Face) -> Advice | None:

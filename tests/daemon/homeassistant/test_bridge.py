@@ -7,7 +7,7 @@ import pytest
 from doorward.daemon.control.client import ControlClient
 from doorward.daemon.homeassistant.bridge import Bridge
 from doorward.daemon.services import services
-from doorward.door.events import Event
+from doorward.door.events import DecisionDetails, Event, EventKind
 from doorward.errors import InputError
 from doorward.store.home import Home
 from doorward.web import certificate
@@ -41,7 +41,7 @@ def test_a_late_home_assistant_finds_the_door_and_its_state(broker):
     early, door = broker.start(), door_for(broker)
     with Bridge(door):
         early.wait("availability", "online")
-        door.emit(Event("granted", "face and voice match", "Ada"))
+        door.emit(Event(EventKind.GRANTED, "face and voice match", "Ada"))
         eventually(lambda: early.heard("decision"))
         late = broker.watch()
         eventually(lambda: len(late.messages) == 10)  # six entities, three states and the availability
@@ -66,10 +66,10 @@ def test_events_carry_names_as_text_and_never_the_digits(broker):
     watcher, door = broker.start(), door_for(broker)
     with Bridge(door):
         watcher.wait("availability", "online")
-        door.emit(Event("prompt", "say 4719", "Ada"))
+        door.emit(Event(EventKind.PROMPT, "say 4719", "Ada"))
         for name in AWKWARD_NAMES:
-            door.emit(Event("denied", "the voice does not match", name, REFUSED))
-        door.emit(Event("stranger", "unknown face", None, {"face_score": float("-inf")}))
+            door.emit(Event(EventKind.DENIED, "the voice does not match", name, DecisionDetails(**REFUSED)))
+        door.emit(Event(EventKind.STRANGER, "unknown face", None, DecisionDetails(face_score=float("-inf"))))
         [stranger] = eventually(lambda: watcher.heard("stranger"))
     assert json.loads(stranger)["face_score"] is None, "infinity is not JSON"
     decisions = list(map(json.loads, watcher.heard("decision")))
@@ -116,7 +116,7 @@ def test_after_a_broker_restart_the_state_returns_and_nothing_old_does(broker, f
         eventually(lambda: bridge.problem is None)
         broker.stop(forget)
         eventually(lambda: bridge.problem)
-        door.emit(Event("granted", "while the broker was down", "Ada"))
+        door.emit(Event(EventKind.GRANTED, "while the broker was down", "Ada"))
         door.become(door_open=True)
         watcher = broker.start()
         watcher.wait("door", "OPEN")
@@ -135,7 +135,7 @@ def test_an_absent_or_frozen_broker_holds_nothing_up(broker):
         broker.start().wait("availability", "online")
         broker.process.send_signal(signal.SIGSTOP)
         for _ in range(1000):  # more than the sockets' buffers hold
-            door.emit(Event("denied", "x" * 10_000))
+            door.emit(Event(EventKind.DENIED, "x" * 10_000))
     assert door.listeners == []
 
 

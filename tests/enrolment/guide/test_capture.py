@@ -12,6 +12,7 @@ from doorward.enrolment.guide.capture import GuidedCapture, digit_strings
 from doorward.errors import CheckFailed
 from doorward.media.captured import Frame, Sound
 from doorward.media.sound import RATE
+from doorward.speech.advice import SpeechAdvice
 
 
 class Person:
@@ -58,7 +59,7 @@ class Person:
 
     def finish(self):
         said = self._says(self)
-        advice = None if said else "no speech was heard"
+        advice = None if said else SpeechAdvice.NO_SPEECH
         return SimpleNamespace(
             advice=advice, says=lambda d: d == said, samples=said, speech_seconds=self._seconds
         )

@@ -13,7 +13,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from doorward.daemon.homeassistant import connection, discovery
 from doorward.daemon.homeassistant.commands import UnlockCommands
-from doorward.door.events import Event
+from doorward.door.events import Event, Part
 
 if TYPE_CHECKING:
     from doorward.daemon.core import Daemon
@@ -33,7 +33,7 @@ class Bridge:
         self.problem: str | None = CONNECTING
         self._daemon, settings = daemon, daemon.settings.mqtt
         if refusal := connection.remote_unlock_refusal(settings):
-            daemon.watch("remote unlock", lambda: refusal)
+            daemon.watch(Part.REMOTE_UNLOCK, lambda: refusal)
             settings = replace(settings, remote_unlock=False)
         self._settings = settings
         self._availability = discovery.topic(settings, "availability")
@@ -62,7 +62,7 @@ class Bridge:
         self._refresher = threading.Thread(target=self._keep_fresh, name="mqtt", daemon=True)
 
     def __enter__(self) -> "Bridge":
-        self._daemon.watch("MQTT", lambda: None if self.problem == CONNECTING else self.problem)
+        self._daemon.watch(Part.MQTT, lambda: None if self.problem == CONNECTING else self.problem)
         self._client.loop_start()
         self._refresher.start()
         self._unsubscribe = self._daemon.subscribe(self._announce)

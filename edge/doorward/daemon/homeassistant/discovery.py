@@ -94,7 +94,7 @@ def announcement(settings: MqttSettings, event: Event) -> tuple[str, str] | None
     """The topic and payload for an event, or None for the kinds that stay at the door."""
     for name, kinds in EVENT_ENTITIES.items():
         if event.kind in kinds:
-            payload = event.details | {
+            payload = event.details.plain() | {
                 "event_type": event.kind,
                 "person": event.person,
                 "reason": event.reason,

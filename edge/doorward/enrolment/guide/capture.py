@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from doorward.door.wording import words
 from doorward.enrolment import sharpness
 from doorward.enrolment.guide.messages import Progress
 from doorward.errors import CheckFailed, DeviceError
@@ -131,7 +132,7 @@ class GuidedCapture:
         utterance = self._listener.finish()
         # Each is a condition for use, and what to say when it fails.
         needs = (
-            (utterance.advice is None, utterance.advice),
+            (utterance.advice is None, words(utterance.advice)),
             (not broken, "the microphone dropped some sound: say it again"),
             (utterance.says(digits), "that wasn't heard as those digits: say them one by one"),
             (2 * sum(alone) > len(alone), "stay in view, alone, while you speak"),

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from doorward.door.wording import words
 from doorward.errors import CheckFailed
-from doorward.identity.decision import judge
+from doorward.identity.decision import decide
+from doorward.identity.evidence import Evidence, LivenessEvidence, View, VoiceSample
 from doorward.identity.loaded_models import LoadedModels
 from doorward.identity.matcher import Matcher
 from doorward.media.arrays import Floats
@@ -87,12 +89,14 @@ class Pipeline:
 
     def _conclude(self, utterance: Utterance, lap: Callable[[str], None]) -> None:
         if utterance.embedding is None or utterance.advice:
-            raise CheckFailed(f"these models can't hear the staged speech: {utterance.advice}")
+            raise CheckFailed(f"these models can't hear the staged speech: {words(utterance.advice)}")
         said = utterance.says(PROMPT)
         lap("digit check")
-        live = self._watched.verdict(utterance.start, utterance.end, utterance.samples).live
+        liveness = LivenessEvidence.of(
+            self._watched.verdict(utterance.start, utterance.end, utterance.samples)
+        )
         lap("liveness, verdict")
-        judge(self._matcher.decide(self._vector, utterance.embedding, utterance.speech_seconds), said, live)
+        decide(Evidence([View(self._vector)], VoiceSample.of(utterance), said, liveness), self._matcher)
         lap("match, judge")
 
 

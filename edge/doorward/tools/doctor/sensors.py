@@ -10,6 +10,7 @@ import numpy as np
 from doorward.daemon.control.client import ControlClient
 from doorward.devices.assembly import Devices, open_sensors
 from doorward.devices.speaker import Loudspeaker
+from doorward.door.wording import words
 from doorward.errors import DoorwardError
 from doorward.media.arrays import Grey
 from doorward.settings import Settings
@@ -48,7 +49,7 @@ def examine(home: Home, settings: Settings) -> Iterator[Finding]:
 def light(frame: Grey, finder: FaceFinder | None) -> Finding:
     """Judges a face if there is one: an infrared picture is dark everywhere else."""
     if finder and (faces := finder.find(frame)):
-        if problem := advice(frame, faces[0]):
+        if problem := words(advice(frame, faces[0])):
             mend = "Light the face from the front, and mount the camera at face height, an arm's length away"
             return Finding("light", "warning", f"a face is in view, but: {problem}", mend)
         return Finding("light", "ok", "a face is in view, and good enough to recognise")

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from doorward.errors import InputError
 from doorward.identity import sampling
+from doorward.identity.evidence import View, VoiceSample
 from doorward.media.arrays import Floats, Grey
 from doorward.media.photo import read_image
 from doorward.media.sound import RATE, read_sound
@@ -17,12 +18,22 @@ from doorward.vision.detect import central
 
 @dataclass(frozen=True, eq=False)
 class EmbeddedSample:
-    """Either a `vector` or a `problem`. A `poor` sample gets a score, but the door would ask for another."""
+    """Either what was `found` or a `problem`. A poor sample gets a score, but is never accepted."""
 
-    vector: Floats | None = None
-    seconds: float = 0.0
-    poor: bool = False
+    found: View | VoiceSample | None = None
     problem: str | None = None
+
+    @property
+    def vector(self) -> Floats | None:
+        return self.found.vector if self.found else None
+
+    @property
+    def seconds(self) -> float:
+        return self.found.seconds if isinstance(self.found, VoiceSample) else 0.0
+
+    @property
+    def poor(self) -> bool:
+        return bool(self.found and self.found.advice)
 
 
 class TrialEmbedder:
@@ -53,14 +64,10 @@ class TrialEmbedder:
         if not (faces := self._models.finder.find(grey)):
             return EmbeddedSample(problem=f"no face was found in {label}")
         face = central(faces, grey.shape)
-        return EmbeddedSample(
-            self._models.encoder.embed(grey, face), poor=quality.advice(grey, face) is not None
-        )
+        return EmbeddedSample(View(self._models.encoder.embed(grey, face), quality.advice(grey, face)))
 
     def voice(self, sound: Floats, label: str) -> EmbeddedSample:
         if not len(sound):
             return EmbeddedSample(problem=f"{label} ends before its span begins")
-        heard = self._models.listener.hear(sound)
-        if heard.embedding is None:
-            return EmbeddedSample(problem=f"no speech was heard in {label}")
-        return EmbeddedSample(sampling.voice_vector(heard), heard.speech_seconds, heard.advice is not None)
+        voice = VoiceSample.of(self._models.listener.hear(sound))
+        return EmbeddedSample(voice, None if voice else f"no speech was heard in {label}")

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from doorward.errors import InputError
 from doorward.identity import metrics
+from doorward.identity.decision import decide
+from doorward.identity.evidence import Evidence, View, VoiceSample
 from doorward.identity.gallery import Template
 from doorward.identity.matcher import Matcher
 from doorward.identity.trait import TraitScorer
@@ -100,18 +102,17 @@ def score(
     scores = {name: np.full(shape, -np.inf) for name in (*trials.traits, *(["fused"] if both else []))}
     accepted = np.zeros(shape, bool)
     for row, probe in enumerate(trials.probes):
-        heard = [embedded[trait][probe.samples[trait]] for trait in trials.traits]
-        found, seconds = [each.vector for each in heard if each.vector is not None], heard[-1].seconds
-        if len(found) < len(heard):
-            continue
-        if alone:
-            scores[alone.kind][row, columns] = alone.ratios(found[0], seconds)
-        elif matcher:
-            attempt = matcher.scores(found[0], found[1], seconds)
+        first, last = (
+            embedded[trait][probe.samples[trait]] for trait in (trials.traits[0], trials.traits[-1])
+        )
+        if alone and first.vector is not None:
+            scores[alone.kind][row, columns] = alone.ratios(first.vector, first.seconds)
+        elif matcher and isinstance(first.found, View) and isinstance(last.found, VoiceSample):
+            verdict = decide(Evidence([first.found], last.found), matcher)
             for name, table in scores.items():
-                table[row, columns] = getattr(attempt, name)
-            if (identity := matcher.judge(attempt).identity) and not any(each.poor for each in heard):
-                accepted[row, people.index(identity)] = True
+                table[row, columns] = getattr(verdict.scores, name)
+            if verdict.recognised and verdict.identity:
+                accepted[row, people.index(verdict.identity)] = True
     results = Results(trials.probes, people, scores, accepted, problems)
     if np.isneginf(results.score).all():
         raise InputError(f"nothing in the list could be scored. The first problem: {problems[0]}")

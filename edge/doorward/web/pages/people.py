@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 from doorward.access.person import Person, Rules
 from doorward.access.prompt_budget import FREE_PROMPTS
 from doorward.access.schedule import refusal
+from doorward.door.wording import words
 from doorward.errors import DoorwardError, InputError
 from doorward.store.people import StaleRules
 from doorward.web import schedule_form, wording
@@ -29,7 +30,7 @@ class Change(NamedTuple):
 @routes.get("")
 def everyone() -> ResponseReturnValue:
     now = state().clock.now()
-    people = [(person, refusal(person, now)) for person in state().store.people.all()]
+    people = [(person, words(refusal(person, now))) for person in state().store.people.all()]
     return render_template("people.html", people=people, free_prompts=FREE_PROMPTS)
 
 
@@ -84,7 +85,7 @@ def _page(
     return render_template(
         "person.html",
         person=person,
-        refusal=refusal(person, state().clock.now()),
+        refusal=words(refusal(person, state().clock.now())),
         delayed=person.prompts >= FREE_PROMPTS,
         draft=draft,
         seen=msgspec.json.encode(seen).decode(),
