@@ -49,9 +49,6 @@ class Part(StrEnum):
     SETTINGS = auto()
     RESIDENTS = auto()
     RECOGNITION = auto()
-    KEYPAD = auto()
-    USB_KEYPAD = "USB keypad"
-    BELL = auto()
     CONSOLE = auto()
     CONTROL_SOCKET = "control socket"
     MQTT = "MQTT"
