@@ -26,11 +26,14 @@ point() {
   mv -T "$PREFIX/$1.new" "$PREFIX/$1"
 }
 
+# in_release RELEASE ARGUMENT...: run that release's command on this door.
+in_release() {
+  (cd "$STATE" && DOORWARD_HOME=$STATE DOORWARD_RELEASE=$1 sh "$1/doorward-command.sh" "${@:2}")
+}
+
 # A release may take over only if it reads this door's settings and store, and passes the self-test with
 # this door's models.
-fits() {
-  (cd "$STATE" && DOORWARD_HOME=$STATE DOORWARD_RELEASE=$1 sh "$1/doorward-command.sh" models test)
-}
+fits() { in_release "$1" models test; }
 
 # Make RELEASE the current one. Fails if its service doesn't become ready.
 activate() {
@@ -60,9 +63,14 @@ put_back_store() {
 
 # Move to RELEASE, or stay with the current one if that fails.
 switch_to() {
-  local old kept=
+  local old kept='' move_first=''
   old=$(release_of current)
-  fits "$1" || fail "this release can't run the door in $STATE, for the reason above. The door was left as it was."
+  if ! fits "$1"; then
+    # If it can't run an earlier release's models, the home moves to its own before it starts.
+    in_release "$1" models test --or-shipped 2>/dev/null ||
+      fail "this release can't run the door in $STATE, for the reason above. The door was left as it was."
+    move_first=yes
+  fi
   if [[ -n $old && -e $STATE/store.db ]]; then
     if ! keep_store; then
       activate "$old" || true
@@ -70,13 +78,23 @@ switch_to() {
     fi
     kept=yes
   fi
-  if ! activate "$1"; then
+  if ! { [[ -z $move_first ]] || in_release "$1" models follow; } || ! activate "$1"; then
     # The release may have migrated the store before it failed, to a format that the earlier one can't read.
     [[ -z $kept ]] || fits "$old" >/dev/null 2>&1 || put_back_store || true
     [[ -z $old ]] || activate "$old" || true
     fail "the service did not start${old:+, so the earlier release is back}. See: journalctl -u doorward"
   fi
   [[ -z $old || $old == "$1" ]] || point previous "$old"
+}
+
+# Move to RELEASE, which ran before. If it can't run the models that the update brought, those go back too.
+return_to() {
+  local current
+  current=$(release_of current)
+  if ! fits "$1" &>/dev/null && in_release "$current" models rollback --with-release &>/dev/null; then
+    fits "$1" &>/dev/null || in_release "$current" models follow >/dev/null || true
+  fi
+  switch_to "$1"
 }
 
 [[ $# == 0 ]] || fail "this script takes no arguments"

@@ -34,7 +34,7 @@ make_user() {
   local group
   id doorward &>/dev/null ||
     useradd --system --user-group --home-dir "$STATE" --no-create-home --shell /usr/sbin/nologin doorward
-  for group in video audio gpio; do
+  for group in video audio gpio input; do
     if getent group "$group" >/dev/null; then usermod --append --groups "$group" doorward; fi
   done
   install -d -m 700 -o doorward -g doorward "$STATE"
@@ -87,6 +87,6 @@ else
   switch_to "$release"
   drop_old_releases
   say "Installed."
-  "$COMMAND" models
+  "$COMMAND" models follow || say "The door goes on with the models that it had, for the reason above."
   echo "Next: edit $STATE/doorward.toml, then run: sudo systemctl restart doorward; sudo doorward doctor"
 fi

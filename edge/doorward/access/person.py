@@ -18,7 +18,7 @@ class Rules(msgspec.Struct, frozen=True):
 
 
 class Person(msgspec.Struct, frozen=True):
-    """Times are Unix seconds. `prompts` counts those since the last grant.
+    """Times are Unix seconds. `prompts` counts failed replies, and `recent_prompts` every prompt given lately.
 
     `damaged` says that their template for the active bundle can't be read. It is found anew at each look-up.
     """
@@ -34,6 +34,7 @@ class Person(msgspec.Struct, frozen=True):
     faces: int = 0
     voices: int = 0
     damaged: bool = False
+    recent_prompts: int = 0
 
     @property
     def rules(self) -> Rules:

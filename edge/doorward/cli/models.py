@@ -6,6 +6,7 @@ import click
 
 from doorward.cli import comparison
 from doorward.cli.output import json_option, show
+from doorward.errors import BundleError, CheckFailed
 from doorward.models.bundle import Bundle
 from doorward.store.bundles import key_of
 from doorward.store.home import Home
@@ -41,11 +42,24 @@ def install(folder: Path | None, as_json: bool) -> None:
 
 @command.command()
 @json_option
-def rollback(as_json: bool) -> None:
-    """Switch to the bundle that was active before."""
+def follow(as_json: bool) -> None:
+    """Move from an earlier release's bundle to this one's. The installer and the running door do this.
+
+    A bundle that you installed, or rolled back to, is left alone.
+    """
     from doorward.tools import updates
 
-    _report(as_json, embedded=updates.roll_back(Home(), _progress))
+    _report(as_json, embedded=updates.follow(Home(), _progress))
+
+
+@command.command()
+@click.option("--with-release", is_flag=True, help="For rollback.sh: let the next update move it on again.")
+@json_option
+def rollback(with_release: bool, as_json: bool) -> None:
+    """Switch to the bundle that was active before. Updates then leave it alone."""
+    from doorward.tools import updates
+
+    _report(as_json, embedded=updates.roll_back(Home(), _progress, with_release=with_release))
 
 
 @command.command()
@@ -58,8 +72,9 @@ def mend(as_json: bool) -> None:
 
 
 @command.command("test")
+@click.option("--or-shipped", is_flag=True, help="If it fails, test the one that `follow` would move to.")
 @json_option
-def run_self_test(as_json: bool) -> None:
+def run_self_test(or_shipped: bool, as_json: bool) -> None:
     """Self-test the active bundle, and say if a resident has no sound template for it.
 
     This never migrates the store, so the installer can try a release while an earlier one runs the door.
@@ -68,9 +83,14 @@ def run_self_test(as_json: bool) -> None:
 
     with Home().store(trial=True) as store:
         slots = store.bundles.slots()
-        bundle = store.bundles.open(slots[0]) if slots else Bundle.open()
-        self_test(bundle)
-        _warn(store.people.gallery(bundle.id).fault)
+        try:
+            self_test(bundle := store.bundles.open(slots[0]) if slots else Bundle.open())
+        except (BundleError, CheckFailed) as error:
+            if not (or_shipped and store.bundles.behind(bundle := Bundle.open())):
+                raise
+            _warn(str(error))
+            self_test(bundle)
+        _warn(store.people.gallery(slots[0].id if slots else bundle.id).fault)
     show(as_json, {"bundle": bundle.id, "passed": True}, f"Bundle {bundle.id} passed its self-test.")
 
 
@@ -87,6 +107,7 @@ def _report(as_json: bool, embedded: int | None = None) -> None:
     home, shipped = Home(), Bundle.open()
     bundle = home.bundle()
     with home.store() as store:
+        follows = store.bundles.follows_releases()
         previous = next((slot.id for slot in store.bundles.slots()[1:]), None)
         _warn(store.people.gallery(bundle.id).fault)
     size = sum(map(len, bundle.files.values()))
@@ -96,6 +117,7 @@ def _report(as_json: bool, embedded: int | None = None) -> None:
         "previous": previous,
         "shipped": shipped.id,
         "is_shipped": is_shipped,
+        "follows_releases": follows,
         "bytes": size,
         "models": bundle.manifest["models"],
     }
@@ -107,6 +129,8 @@ def _report(as_json: bool, embedded: int | None = None) -> None:
         lines += [comparison.describe(trait, found) for trait, found in compared.items()]
     if previous:
         lines.append(f"Before it: {previous} (doorward models rollback)")
-    if not is_shipped:
+    if not is_shipped and follows:
+        lines.append(f"The door moves to {shipped.id} when it starts, or now with: doorward models follow")
+    elif not is_shipped:
         lines.append(f"This release ships another: {shipped.id} (doorward models install)")
     show(as_json, result, "\n".join(lines))

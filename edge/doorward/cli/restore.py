@@ -32,6 +32,7 @@ def command(
     lines = [
         f"Restored {home.path}. Residents: {count}.",
         "Anyone removed or suspended since the backup is back: see doorward people list.",
+        "One-time codes from before the restore no longer open the door.",
         *(f"Fault: {fault}." for fault in faults),
     ]
     if lock.pin is not None:

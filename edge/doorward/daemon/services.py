@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from doorward.daemon.console_process import ConsoleProcess
 from doorward.daemon.control.server import listening
+from doorward.daemon.upkeep import PARTS, Upkeep
 from doorward.door.events import Part
 
 if TYPE_CHECKING:
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def services(daemon: "Daemon", broker: bool = True) -> Iterator[ConsoleProcess]:
-    """The control socket, the console once it has a password, and MQTT if `broker` and one is set.
+    """The control socket, the console once it has a password, upkeep, and MQTT if `broker` and one is set.
 
     A service that fails, at its start or later, is a fault in the daemon's health. The rest go on.
     """
@@ -25,10 +27,15 @@ def services(daemon: "Daemon", broker: bool = True) -> Iterator[ConsoleProcess]:
                 from doorward.daemon.homeassistant.bridge import Bridge
 
                 stack.enter_context(Bridge(daemon))
+        elif broker and daemon.settings.mqtt.smart_lock:
+            daemon.watch(Part.SMART_LOCK, lambda: "mqtt.smart_lock is on, and mqtt.host names no broker")
         with _as_fault(daemon, Part.CONTROL_SOCKET):
             stack.enter_context(listening(daemon, console))
         stack.enter_context(console)
         daemon.watch(Part.CONSOLE, lambda: console.problem)
+        upkeep = stack.enter_context(Upkeep(daemon.home))
+        for part in PARTS:
+            daemon.watch(part, partial(upkeep.problem, part))
         yield console
 
 

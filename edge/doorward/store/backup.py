@@ -250,6 +250,7 @@ def _fill(path: Path, key: bytes, had: list[migrations.Migration], pages: Iterat
         migrations.run(database, migrations.pending(database))
         store = Store(database, max_events=2**62)
         store.verify_people()
+        store.codes.void_unused()  # nothing tells which were used after the backup was written
         store.log.append("backup", None, "restored from a backup", {"by": "cli"})
 
 

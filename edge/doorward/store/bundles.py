@@ -67,7 +67,7 @@ class Bundles:
 
     def follows_releases(self) -> bool:
         """Whether the active bundle is there because a release shipped it, and not by the owner's choice."""
-        return self.active() in self._following()
+        return self.active() in self.following()
 
     def behind(self, shipped: Bundle) -> bool:
         """Whether this home should move to the bundle that the running release ships."""
@@ -147,7 +147,8 @@ class Bundles:
                 "Nothing was changed. Enrol them afresh first"
             )
 
-    def _following(self) -> list[str]:
+    def following(self) -> list[str]:
+        """The keys of the stored bundles that an update may replace."""
         content = self._db.get(FOLLOWING)
         return [FIRST_SHIPPED] if content is None else msgspec.msgpack.decode(content, type=list[str])
 
@@ -161,7 +162,7 @@ class Bundles:
         if len(slots) == 2:
             self._biometrics.keep_only(slots[0].id, slots[1].id)
             Learned(self._db).keep_only(slots[0].id, slots[1].id)
-        following = set(self._following())
+        following = set(self.following())
         if shipped is not None:
             following = following | {new.key} if shipped else following - {new.key}
         self._db.put(FOLLOWING, msgspec.msgpack.encode([s.key for s in slots if s.key in following]))

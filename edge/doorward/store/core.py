@@ -6,10 +6,13 @@ from typing import Self
 from doorward.store import migrations
 from doorward.store.bundles import Bundles
 from doorward.store.cipher import Cipher
+from doorward.store.codes import Codes
+from doorward.store.credentials import Credentials
 from doorward.store.database import Database
 from doorward.store.log import Log
 from doorward.store.people import People
 from doorward.store.roster import Roster
+from doorward.store.tries import Tries
 
 
 class Secrets:
@@ -33,6 +36,9 @@ class Store:
         self.log = Log(database, Roster(database), max_events)
         self.bundles = Bundles(database, self.log)
         self.people = People(database, self.log, self.bundles)
+        self.credentials = Credentials(database, self.log)
+        self.codes = Codes(database, self.log)
+        self.tries = Tries(database)
         self.secrets = Secrets(database)
 
     @staticmethod

@@ -43,7 +43,9 @@ class Learned:
         vectors = pack_optional(visit.lesson.face, visit.lesson.voice)
         content = msgspec.msgpack.encode((visit.time, visit.confirmed, vectors))
         sealed = entry.cipher.seal(content, _place(entry, bundle_id, visit.event))
-        self._db.run("REPLACE INTO learned VALUES (?, ?, ?, ?)", visit.event, entry.person.id, bundle_id, sealed)
+        self._db.run(
+            "REPLACE INTO learned VALUES (?, ?, ?, ?)", visit.event, entry.person.id, bundle_id, sealed
+        )
 
     def learner(self, event: int) -> int | None:
         """The number of the resident who learned from this event."""

@@ -13,7 +13,7 @@ def stand_ins(bundle: Bundle, gallery: Gallery) -> list[Template]:
     """Templates made afresh for damaged residents, who would otherwise be taken for their look-alikes."""
     embedder = Embedder(bundle)
     made = [Template(one.name, *embedder.reembed(*one.samples)) for one in gallery.damaged if one.samples]
-    return [template for template in made if len(template.faces) and len(template.voices)]
+    return [template for template in made if len(template.faces)]
 
 
 def matcher_for(bundle: Bundle, gallery: Gallery, door: DoorSettings) -> Matcher:

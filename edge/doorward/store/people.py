@@ -24,6 +24,7 @@ from doorward.store.log import Log
 from doorward.store.records import Enrolment
 from doorward.store.roster import Roster, RosterEntry
 from doorward.store.snapshots import Snapshots
+from doorward.store.tries import Tries
 
 
 class StaleRules(InputError):
@@ -210,7 +211,16 @@ class People:
         return person
 
     def clear_prompts(self, name: str, by: str = "cli") -> Person:
-        return self._change(name, "delay after failed prompts cleared", by, prompts=0)
+        with self._db.writing():
+            person = self._change(name, "delay after failed prompts cleared", by, prompts=0, recent_prompts=0)
+            Tries(self._db).save(person.id, 0)
+        return person
+
+    def recount_prompts(self, name: str, change: Callable[[Person], Person]) -> None:
+        """Change the door's own tally, which is not audited."""
+        with self._db.writing():
+            if entry := self._roster.find(name):
+                self._roster.save(replace(entry, person=change(entry.person)))
 
     def count_prompts(self, name: str, more: int | None) -> None:
         """The door's own tally, which is not audited: add to it, or with None start again."""
@@ -257,7 +267,7 @@ class People:
         return Enrolment(
             new.bundle_id,
             np.concatenate([template.faces, new.faces]),
-            np.concatenate([template.voices, new.voices]),
+            np.concatenate([rows for rows in (template.voices, new.voices) if len(rows)] or [new.voices]),
             [*portraits, *new.portraits],
             [*clips, *new.clips],
         )

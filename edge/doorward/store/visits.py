@@ -15,7 +15,7 @@ from doorward.store.log import LogEntry
 from doorward.store.roster import Roster, RosterEntry
 from doorward.store.snapshots import Snapshot, Snapshots, as_jpeg
 
-PICTURED = ("denied", "stranger", "bell")
+PICTURED = ("denied", "stranger", "unjudged", "bell")
 VERDICT = "named"
 """The log's kind for what the owner said about a visit."""
 DAY_SECONDS = 86_400
@@ -37,7 +37,11 @@ class Visits:
 
     def __init__(self, home: Home, store: Store) -> None:
         self._home, self._store, self._db = home, store, store.database
-        self._roster, self._learned, self._snapshots = Roster(self._db), Learned(self._db), Snapshots(self._db)
+        self._roster, self._learned, self._snapshots = (
+            Roster(self._db),
+            Learned(self._db),
+            Snapshots(self._db),
+        )
 
     def record(self, entry: LogEntry, sighting: Sighting | None) -> None:
         """Learn from a grant, or keep the picture of a refusal, as far as the settings ask for it."""
@@ -109,7 +113,9 @@ class Visits:
             self._verdict(event, name, True, by)
         if not lesson:
             return f"Noted that it was {name}. Nothing was learned, since {why_not}."
-        return f"The door has learned {name}'s {'face' if lesson.voice is None else 'face and voice'} from it."
+        return (
+            f"The door has learned {name}'s {'face' if lesson.voice is None else 'face and voice'} from it."
+        )
 
     def disown(self, event: int, by: str = "cli") -> str:
         """Record that a visitor was not whom the door or the owner took them for, and unlearn the visit."""
@@ -121,7 +127,9 @@ class Visits:
                 raise InputError(f"event {event} was not taken for any resident")
             unlearned = self._learned.remove(event)
             self._verdict(event, name, False, by)
-        undone = "What the door learned from it is undone" if unlearned else "Nothing had been learned from it"
+        undone = (
+            "What the door learned from it is undone" if unlearned else "Nothing had been learned from it"
+        )
         return f"Noted that it was not {name}. {undone}."
 
     def learned(self, name: str) -> list[LearnedVisit]:

@@ -9,7 +9,17 @@ from doorward.errors import DoorwardError, InputError
 from doorward.settings import LockSettings, Settings
 from doorward.store import settings_file
 
-PINS = ("pin", "unlock_level", "exit_pin", "contact_pin", "led_pin", "buzzer_pin")
+PINS = (
+    "pin",
+    "unlock_level",
+    "exit_pin",
+    "contact_pin",
+    "led_pin",
+    "buzzer_pin",
+    "bell_pin",
+    "wiegand_d0_pin",
+    "wiegand_d1_pin",
+)
 
 
 class Wiring:

@@ -53,8 +53,8 @@ def roll_back(
         slots = store.bundles.slots()
         if len(slots) < 2:
             raise InputError("there is no earlier bundle to go back to")
-        if with_release and not store.bundles.follows_releases():
-            raise InputError("the active bundle is the owner's choice, so it does not go back with a release")
+        if with_release and any(slot.key not in store.bundles.following() for slot in slots):
+            raise InputError("no update made the last change of models, so it is not undone with a release")
         bundle = store.bundles.open(slots[1])
     shipped = None if with_release else _is_shipped(bundle)
     return _switch(home, bundle, f"rolled back to bundle {bundle.id}", progress, by, shipped)
@@ -80,7 +80,7 @@ def _switch(
         if progress:
             progress(name)
         faces, voices = embedder.reembed(portraits, clips)
-        if not len(faces) or not len(voices):
+        if not len(faces) or (clips and not len(voices)):
             raise CheckFailed(
                 f"bundle {bundle.id} finds no {'speech' if len(faces) else 'face'} in the stored samples of "
                 f"{name}, who would be locked out. Nothing was changed. Enrol them afresh first"

@@ -11,9 +11,12 @@ from paho.mqtt import client as mqtt
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from doorward.daemon.homeassistant import connection, discovery
+from doorward.daemon.homeassistant import connection, discovery, grants
 from doorward.daemon.homeassistant.commands import UnlockCommands
-from doorward.door.events import Event, Part
+from doorward.door.events import Event, EventKind, Part
+from doorward.errors import InputError
+from doorward.store.snapshots import as_jpeg
+from doorward.store.visits import PICTURED
 
 if TYPE_CHECKING:
     from doorward.daemon.core import Daemon
@@ -59,10 +62,14 @@ class Bridge:
         self._client = client
         # Without remote unlock nothing handles a message, whatever the broker sends.
         self._commands = UnlockCommands(client, settings, daemon.unlock) if settings.remote_unlock else None
+        self._grants = grants.Grants(client, settings) if settings.smart_lock else None
+        self._sharing = self._shares_snapshots()
         self._refresher = threading.Thread(target=self._keep_fresh, name="mqtt", daemon=True)
 
     def __enter__(self) -> "Bridge":
         self._daemon.watch(Part.MQTT, lambda: None if self.problem == CONNECTING else self.problem)
+        if self._grants:
+            self._daemon.watch(Part.SMART_LOCK, self._smart_lock_problem)
         self._client.loop_start()
         self._refresher.start()
         self._unsubscribe = self._daemon.subscribe(self._announce)
@@ -120,15 +127,34 @@ class Bridge:
         self.problem = problem
 
     def _announce(self, event: Event) -> None:
+        if self._grants and event.kind == EventKind.UNLOCKED:
+            self._grants.send(event)
         self._publish_states()
         # At QoS 0 nothing is queued for later: an old grant must not set off an automation.
         if self._client.is_connected() and (message := discovery.announcement(self._settings, event)):
+            picture = event.sighting.picture if event.sighting and event.kind in PICTURED else None
+            if picture is not None and self._shares_snapshots():  # first, for the event's notification
+                self._client.publish(discovery.topic(self._settings, discovery.SNAPSHOT), as_jpeg(picture))
             self._client.publish(*message)
+
+    def _shares_snapshots(self) -> bool:
+        """Read anew, since the console turns both switches while the door runs."""
+        try:
+            snapshots = self._daemon.home.settings().snapshots
+        except InputError:
+            return False
+        return snapshots.enabled and snapshots.home_assistant
+
+    def _smart_lock_problem(self) -> str | None:
+        if self.problem not in (None, CONNECTING):
+            return grants.NO_BROKER
+        return self._grants.problem if self._grants else None
 
     def _keep_fresh(self) -> None:
         while not self._stopping.wait(REFRESH_SECONDS):
             if self._commands:
                 self._commands.probe()
+            self._sharing = self._shares_snapshots()
             self._publish_states()
 
     def _publish_states(self, again: bool = False) -> None:
@@ -136,6 +162,7 @@ class Bridge:
             return
         with self._publishing:
             states = discovery.states(self._settings, self._daemon.status())
+            states.update([discovery.snapshot_config(self._settings, self._sharing)])
             for topic, payload in states.items():
                 if again or self._published.get(topic) != payload:
                     self._client.publish(topic, payload, retain=True)

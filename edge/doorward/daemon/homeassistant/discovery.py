@@ -12,9 +12,12 @@ from doorward.door.events import Event
 from doorward.settings import MqttSettings
 
 UNLOCK = b"UNLOCK"
+GRANT = "grant"
+SNAPSHOT = "snapshot"
 EVENT_ENTITIES = {
     "decision": ("granted", "denied"),
     "stranger": ("stranger",),
+    "bell": ("bell",),
     "alarm": ("forced_open", "held_open"),
 }
 
@@ -30,6 +33,7 @@ def configs(settings: MqttSettings, has_contact: bool) -> dict[str, str]:
         ("lock", "lock"): None,
         ("binary_sensor", "lock"): None,
         ("binary_sensor", "door"): None,
+        ("event", GRANT): None,
         ("binary_sensor", "health"): {
             "name": "Health",
             "device_class": "problem",
@@ -41,7 +45,7 @@ def configs(settings: MqttSettings, has_contact: bool) -> dict[str, str]:
     }
     if settings.remote_unlock:
         entities["lock", "lock"] = lock | {"command_topic": topic(settings, "lock/set"), "retain": False}
-    else:  # Home Assistant's lock always has buttons, so a lock that obeys none is a sensor.
+    elif not settings.smart_lock:  # Home Assistant's lock has buttons, so one that obeys none is a sensor.
         entities["binary_sensor", "lock"] = lock | {
             "device_class": "lock",
             "payload_on": "UNLOCKED",
@@ -58,24 +62,38 @@ def configs(settings: MqttSettings, has_contact: bool) -> dict[str, str]:
     for entity in filter(None, entities.values()):
         entity["availability_topic"] = topic(settings, "availability")
     # These have no availability: on coming back, Home Assistant would replay their last event.
-    for name, kinds in EVENT_ENTITIES.items():
+    for name, kinds in (EVENT_ENTITIES | ({GRANT: (GRANT,)} if settings.smart_lock else {})).items():
         entities["event", name] = {
             "name": name.capitalize(),
             "state_topic": topic(settings, name),
             "event_types": kinds,
         }
+    return {
+        _config_topic(settings, component, name): _config(settings, name, entity)
+        for (component, name), entity in entities.items()
+    }
+
+
+def snapshot_config(settings: MqttSettings, shared: bool) -> tuple[str, str]:
+    """The discovery topic and payload of the image entity, which exists while snapshots are `shared`."""
+    entity = {"name": "Snapshot", "image_topic": topic(settings, SNAPSHOT), "content_type": "image/jpeg"}
+    return _config_topic(settings, "image", SNAPSHOT), _config(settings, SNAPSHOT, entity if shared else None)
+
+
+def _config_topic(settings: MqttSettings, component: str, name: str) -> str:
+    return f"{settings.discovery_prefix}/{component}/{settings.node}/{name}/config"
+
+
+def _config(settings: MqttSettings, name: str, entity: dict[str, Any] | None) -> str:
+    if entity is None:
+        return ""
     software = {"name": "doorward", "sw_version": version("doorward")}
     shared = {
         "origin": software,
         "device": software
         | {"identifiers": [f"doorward_{settings.node}"], "name": settings.name, "model": "doorward"},
     }
-    return {
-        f"{settings.discovery_prefix}/{component}/{settings.node}/{name}/config": (
-            json.dumps(entity | shared | {"unique_id": f"doorward_{settings.node}_{name}"}) if entity else ""
-        )
-        for (component, name), entity in entities.items()
-    }
+    return json.dumps(entity | shared | {"unique_id": f"doorward_{settings.node}_{name}"})
 
 
 def states(settings: MqttSettings, status: Status) -> dict[str, str]:
