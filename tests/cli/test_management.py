@@ -4,6 +4,7 @@ import csv
 
 import pytest
 
+from doorward.access.prompt_budget import Tally
 from doorward.store.home import Home
 from support.command import doorward
 from support.stored import enrolment
@@ -36,7 +37,7 @@ def test_managing_a_resident():
 
 def test_unblocking():
     with Home().store() as store:
-        store.people.count_prompts(NAME, 6)
+        store.people.recount_prompts(NAME, Tally(6, 6).onto)
     assert "waits 60 s" in doorward("people", "list")
     assert doorward("people", "unblock", NAME, "--json")["prompts"] == 0
 

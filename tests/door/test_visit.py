@@ -92,6 +92,7 @@ def test_a_gap_in_the_reply_denies_it():
     events, speaker, hiss = [], Speaker(lambda: 0.0), np.zeros(1600, np.float32)
     anna = Template("Anna", toy.VECTORS[[ANNA]], toy.VECTORS[[ANNA]])
     policy = Mock(matcher=Matcher(toy_bundle(), [anna]), barred=lambda _: None, wait_seconds=lambda _: 0)
+    policy.standing_seconds.return_value = 0
     controller = VisitController(toy.models(), policy, speaker, pytest.fail, events.append, 6)
     for now in np.arange(12) / 10:
         controller.step(now, Frame(actor(ANNA).frame(), now), [Sound(hiss, now, after_gap=now > 1)])
@@ -143,7 +144,7 @@ def test_a_weak_voice_is_asked_for_a_second_string_and_the_bar_stays(door, house
         house, "Cleo", 5, voice_vector=0.4 * toy.VECTORS[5] + np.sqrt(0.84, dtype="f") * toy.VECTORS[60]
     )
     outcome = door.visit(actor(5), 2)
-    assert "Now say" in door.of("prompt")[1].reason
+    assert (len(door.of("prompt")), len(door.of("denied"))) == (2, 1)
     assert not outcome.granted
     assert door.of("denied")[0].details.speech_seconds > 2
 
@@ -171,7 +172,7 @@ def test_staying_in_view_opens_once_and_coming_back_opens_again(door):
     assert door.visit(actor(ANNA)).granted
 
 
-def test_someone_who_walks_past_is_not_prompted(door):
+def test_a_glimpse_of_a_resident_is_not_prompted(door):
     door.stage.enter(actor(ANNA))
     door.stage.wait(0.45)
     door.stage.leave()
@@ -198,10 +199,10 @@ def test_the_prompted_face_must_stay(door, after, reason):
     assert door.moves() == []
 
 
-def test_unanswered_prompts_count_and_the_delay_survives_a_restart(house):
-    silent = replace(actor(ANNA), voice=None)
+def test_failed_replies_count_and_the_delay_survives_a_restart(house):
+    replay = replace(actor(ANNA), recording="5858585")
     with toy.running(house) as door:
-        assert [door.visit(silent).prompts for _ in range(2)] == [3, 2]
+        assert [door.visit(replay).prompts for _ in range(2)] == [3, 2]
         assert "too many prompts" in door.visit(actor(ANNA)).reason
         assert door.visit(actor(BEN)).granted
     with toy.running(house) as door:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+from doorward.access.prompt_budget import Tally
 from doorward.errors import InputError
 from support.stored import FIRST, contents, edit, enrolment
 
@@ -68,7 +69,7 @@ def test_the_revision_follows_access_and_nothing_else(store):
     store.people.add("Ann", enrolment())
     revision = store.revision()
     store.log.append("denied", "Ann")
-    store.people.count_prompts("Ann", 1)
+    store.people.recount_prompts("Ann", Tally(1, 1).onto)
     assert store.revision() == revision
     for change in (store.people.suspend, store.people.resume, store.people.remove):
         change("Ann")

@@ -81,6 +81,9 @@ class FakeFaceModels:
         self.searches += 1
         return self.squares(grey)
 
+    def find_in(self, grey, windows):
+        return [] if windows[0].shadows else self.find(grey)
+
     def follow(self, grey, face):
         return min(self.squares(grey), key=lambda other: abs(other.centre[0] - face.centre[0]), default=None)
 
@@ -125,6 +128,7 @@ class FakeListener:
 
     def reset(self):
         self.rest, self.steps, self.who, self.ended = np.zeros(0), [], 0, False
+        self.digit_count = 0
 
     def expect(self, digits):
         self.expected = digits
@@ -141,7 +145,7 @@ class FakeListener:
                 self.who = who
             else:
                 self.steps.append("?")
-        heard = "".join(self.steps)
+        heard, self.digit_count = "".join(self.steps), len(self.words())
         quiet = (len(heard) - len(heard.rstrip())) / 50
         self.ended = bool(heard.strip()) and quiet >= (0.16 if self.words() == self.expected else 1.5)
 
@@ -158,6 +162,7 @@ class FakeListener:
             advice=None,
             samples=np.zeros(0, np.float32),
             has_digits=bool(words),
+            digit_count=len(words),
             says=lambda digits: digits == words,
         )
 

@@ -16,6 +16,7 @@ from markupsafe import escape
 from werkzeug.datastructures import MultiDict
 
 import doorward
+from doorward.access.prompt_budget import Tally
 from doorward.access.schedule import DAY, DAYS, Schedule, Window
 from doorward.web import schedule_form
 from doorward.web.pages.enrol import UPLOAD_BYTES
@@ -23,11 +24,12 @@ from doorward.web.state import VIEW_SECONDS
 from support.console import AWKWARD_NAMES, REFUSED, form_fields
 from support.stored import enrolment
 
+ACCESS = "/people/1/access"
 ALWAYS = {"stay": "resident", "hours": "any"}
 
 
 def shown(owner):
-    return form_fields(owner.get("/people/1").text)
+    return form_fields(owner.get("/people/1").text, ACCESS)
 
 
 def save(owner, fields, **typed):
@@ -142,7 +144,7 @@ def test_a_stale_save_is_refused_and_shows_what_changed(owner, store):
         assert answer.status_code == 409 and store.people.get("Ada") == ada
         assert "Now <b>Mon 08:00-09:00</b>; was any time" in answer.text
         assert "Now <b>1 Jul 2031, 18:00</b>; was never" in answer.text
-    assert save(owner, form_fields(answer.text)).status_code == 303
+    assert save(owner, form_fields(answer.text, ACCESS)).status_code == 303
     assert store.people.get("Ada") == ada, "saving again must not undo what the owner never touched"
 
 
@@ -152,7 +154,7 @@ def test_a_stale_save_keeps_what_was_typed_beside_what_was_set_meanwhile(owner, 
     expires = store.people.set_expiry("Ada", datetime(2031, 7, 1, 16, tzinfo=UTC)).expires
     answer = save(owner, opened, hours="set", days0=["Tue", "Sun"])
     assert answer.status_code == 409 and "<dt>Hours" not in answer.text
-    assert save(owner, form_fields(answer.text)).status_code == 303
+    assert save(owner, form_fields(answer.text, ACCESS)).status_code == 303
     ada = store.people.get("Ada")
     assert (Schedule.parse(ada.schedule), ada.expires) == (Schedule.parse("tue,sun 08:00-18:00"), expires)
 
@@ -161,7 +163,7 @@ def test_a_change_to_something_else_makes_no_page_stale(owner, store):
     store.people.add("Ada", enrolment())
     opened = shown(owner)
     store.people.suspend("Ada")
-    store.people.count_prompts("Ada", 2)
+    store.people.recount_prompts("Ada", Tally(2, 2).onto)
     assert save(owner, opened, hours="set", days0="Mon").status_code == 303
     assert store.people.get("Ada").suspended
 
@@ -179,12 +181,19 @@ def test_a_refused_form_keeps_what_was_typed(owner, store, typed):
     sent = shown(owner) | {"hours": ["set"], "end": ["17:45", "18:00"]} | typed
     answer = save(owner, sent)
     assert answer.status_code == 400 and "Nothing was changed" in answer.text
-    assert form_fields(answer.text) == sent
+    assert form_fields(answer.text, ACCESS) == sent
 
 
 def test_no_message_that_the_console_shows_names_a_command_line_option():
     package = Path(doorward.__file__).parent
-    shown_here = ("web/**/*.py", "enrolment/*.py", "guide/[cms]*.py", "store/people.py")
+    shown_here = (
+        "web/**/*.py",
+        "enrolment/**/*.py",
+        "access/*.py",
+        "daemon/**/*.py",
+        *(f"store/{name}.py" for name in ("people", "codes", "credentials", "visits", "log", "clock")),
+    )
+    assert all(any(package.glob(pattern)) for pattern in shown_here)
     for path in (path for pattern in shown_here for path in package.glob(pattern)):
         nodes = list(ast.walk(ast.parse(path.read_text())))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
@@ -210,7 +219,7 @@ def test_saving_the_form_unchanged_keeps_any_schedule(spans):
 
 def test_suspend_resume_clear_and_remove(owner, store):
     store.people.add("Ada", enrolment())
-    store.people.count_prompts("Ada", 6)
+    store.people.recount_prompts("Ada", Tally(6, 6).onto)
     owner.post("/people/1/suspend")
     assert store.people.get("Ada").suspended and "Access is suspended" in owner.get("/people").text
     assert "Clear the delay" in owner.get("/people/1").text

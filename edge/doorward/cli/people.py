@@ -6,8 +6,9 @@ from datetime import datetime
 import click
 
 from doorward.access.person import Person
-from doorward.access.prompt_budget import delay_seconds
+from doorward.access.prompt_budget import longest_wait_seconds
 from doorward.access.schedule import parse_moment, refusal
+from doorward.cli import credentials
 from doorward.cli.output import json_option, show
 from doorward.door.wording import words
 from doorward.store.clock import WallClock
@@ -20,6 +21,10 @@ name_argument = click.argument("name")
 @click.group()
 def command() -> None:
     """List and manage residents. A running door follows each change at once."""
+
+
+command.add_command(credentials.pin)
+command.add_command(credentials.card)
 
 
 @command.command("list")
@@ -111,7 +116,7 @@ def expire(name: str, when: str, as_json: bool) -> None:
 @name_argument
 @json_option
 def unblock(name: str, as_json: bool) -> None:
-    """Clear the delay that follows five prompts without a grant."""
+    """Clear the delay that follows failed replies, or too many prompts."""
     _report(as_json, lambda people: people.clear_prompts(name))
 
 
@@ -133,12 +138,12 @@ def _report(as_json: bool, action: Callable[[People], Person | list[Person]]) ->
 
 
 def _describe(person: Person, now: datetime | None, expires: str | None) -> str:
-    barred, delay = words(refusal(person, now)), delay_seconds(person.prompts)
+    barred, delay = words(refusal(person, now)), longest_wait_seconds(person)
     notes = [
         f"kept out now ({barred})" if barred else "may enter now",
         person.schedule and f"hours {person.schedule}",
         expires and f"guest until {expires}",
-        delay and f"waits {delay:.0f} s between prompts after {person.prompts} without a grant",
+        delay and f"waits {delay:.0f} s between prompts after too many without a grant",
         f"{person.faces} face and {person.voices} voice samples",
     ]
     return f"{person.name}: {', '.join(note for note in notes if note)}"

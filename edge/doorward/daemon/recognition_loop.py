@@ -60,6 +60,7 @@ class RecognitionLoop:
             if now - self._refreshed >= REFRESH_SECONDS:
                 self._refreshed = now
                 self._policy.refresh()
+                self._policy.fade()
                 if self._policy.bundle is not self._bundle:
                     self.controller.abandon("the models were changed")
                     self._build()

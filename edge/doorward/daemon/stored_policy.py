@@ -50,7 +50,16 @@ class StoredPolicy:
         return self._budget.wait_seconds(name, self._clock())
 
     def prompted(self, name: str) -> None:
-        self._budget.spend(name, self._clock())
+        self._budget.spend(name)
+
+    def failed(self, name: str) -> None:
+        self._budget.fail(name, self._clock())
 
     def admitted(self, name: str) -> None:
-        self._budget.clear(name)
+        self._budget.grant(name)
+
+    def standing_seconds(self, name: str) -> float:
+        return self._budget.standing_seconds(name)
+
+    def fade(self) -> None:
+        self._budget.fade(self._clock())

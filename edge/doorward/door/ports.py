@@ -6,6 +6,7 @@ from typing import Protocol
 from doorward.door.visitors import TrackedVisitor
 from doorward.identity.matcher import Matcher
 from doorward.identity.reasons import Reason
+from doorward.media.arrays import Floats
 from doorward.media.captured import Frame
 
 
@@ -20,7 +21,12 @@ class AccessPolicy(Protocol):
     def wait_seconds(self, name: str) -> float:
         """How long until this resident may be prompted again."""
 
+    def standing_seconds(self, name: str) -> float:
+        """How long this resident must face the door to be prompted. Zero unless prompts go unanswered."""
+
     def prompted(self, name: str) -> None: ...
+
+    def failed(self, name: str) -> None: ...
 
     def admitted(self, name: str) -> None: ...
 
@@ -32,6 +38,10 @@ class Announcer(Protocol):
     @property
     def quiet_since(self) -> float:
         """When the last word and its echo are over. In the future, or infinite, while speaking."""
+
+    @property
+    def spoken(self) -> Floats | None:
+        """The samples of the last thing said. None if nothing was played."""
 
 
 class SilentCheck(Protocol):

@@ -1,5 +1,6 @@
 """A decision as an event: its sentence, and the figures behind it."""
 
+import dataclasses
 import math
 
 from msgspec.structs import replace
@@ -9,6 +10,8 @@ from doorward.door.sighting import Sighting
 from doorward.door.wording import words
 from doorward.identity.decision import Verdict
 from doorward.identity.reasons import Reason
+from doorward.speech.advice import SpeechAdvice
+from doorward.vision.advice import Advice
 
 
 def decided(
@@ -17,6 +20,13 @@ def decided(
     kind = EventKind.GRANTED if verdict.granted else EventKind.DENIED
     details = replace(details_of(verdict), observed=observed)
     return Event(kind, sentence(verdict), person, details, sighting=sighting)
+
+
+def with_hint(event: Event, hint: Advice | SpeechAdvice | None) -> Event:
+    """Adds what the visitor was told to mend, unless the refusal already names something."""
+    if isinstance(event.details, DecisionDetails) and not event.details.advice:
+        return dataclasses.replace(event, details=replace(event.details, advice=hint))
+    return event
 
 
 def refused(

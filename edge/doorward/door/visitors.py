@@ -16,10 +16,15 @@ from doorward.vision.advice import Advice
 from doorward.vision.track import FaceTracker, Track
 
 LOOK_SECONDS = 0.25
+FIRST_LOOK_SECONDS = 0.125
+"""A good face is looked at this often until there are enough views for a claim."""
 LOOKS_TO_CLAIM = 3
-"""Half a second of good views: someone who walks past is not prompted."""
+WALKING_SPEED = 4.0
+"""In eye distances a second across the picture, which is about 25 cm/s. Nobody faster is prompted."""
+STANDING_SECONDS = 0.2
 LOOKS_TO_STRANGER = 6
 AWAY_SECONDS = 3.0
+NEARER = 1.25
 
 
 @dataclass(eq=False)
@@ -36,12 +41,37 @@ class TrackedVisitor:
     poor_looks: int = 0
     unknown_looks: int = 0
     told: set[str] = field(default_factory=set)
+    reported: bool = False
+    centre: tuple[float, float] | None = None
+    """Where the face was at the latest look."""
+    standing: bool = False
+    facing_since: float = math.inf
+    """Since when the face has been good to judge, and has not been crossing the picture."""
     picture: Grey | None = None
     """The frame of the latest look."""
 
     @property
     def is_stranger(self) -> bool:
         return self.unknown_looks >= LOOKS_TO_STRANGER
+
+    @property
+    def look_seconds(self) -> float:
+        return FIRST_LOOK_SECONDS if len(self.vectors) < LOOKS_TO_CLAIM and not self.advice else LOOK_SECONDS
+
+    def has_faced_the_door(self, seconds: float) -> bool:
+        return self.looked - self.facing_since >= max(seconds, STANDING_SECONDS)
+
+    def note(self, frame: Frame, advice: Advice | None) -> None:
+        """Take in where the face is in this frame, and what is wrong with it."""
+        face = self.track.face
+        moved = math.dist(face.centre, self.centre or face.centre) / face.eye_distance
+        self.standing = moved <= WALKING_SPEED * (frame.time - self.looked)
+        self.centre, self.looked, self.picture, self.advice = face.centre, frame.time, frame.grey, advice
+        self.poor_looks = self.poor_looks + 1 if advice else 0
+        if advice:
+            self.facing_since = math.inf
+        elif not self.standing or self.facing_since > frame.time:
+            self.facing_since = frame.time
 
     def sighting(self) -> Sighting:
         return Sighting(self.picture, np.stack(self.vectors) if self.vectors else None)
@@ -53,8 +83,23 @@ class Presence:
 
     seen: float
     prompts: int = 0
+    unanswered: int = 0
     over: bool = False
     refusal: Reason | None = None
+    resume_size: float = math.inf
+    """The eye distance from which a resident on whom the door has given up is prompted afresh."""
+
+    def give_up(self, visitor: TrackedVisitor) -> None:
+        self.over, self.resume_size = True, NEARER * visitor.track.face.eye_distance
+
+    def is_open_to(self, visitor: TrackedVisitor) -> bool:
+        """Whether a prompt may follow. Someone who chatted in view and now steps up begins a new visit."""
+        if self.over and visitor.track.face.eye_distance >= self.resume_size:
+            self.prompts, self.unanswered, self.over, self.resume_size = 0, 0, False, math.inf
+        return not self.over
+
+    def admit(self) -> None:
+        self.over, self.resume_size = True, math.inf
 
 
 class VisitorTracker:
@@ -75,7 +120,7 @@ class VisitorTracker:
             for visitor in self.present
             if only in (None, visitor)
             and visitor.track.seen == frame.time
-            and frame.time - visitor.looked >= LOOK_SECONDS
+            and frame.time - visitor.looked >= visitor.look_seconds
         ]
         for visitor in looked:
             self._look(visitor, frame, matcher, challenged=visitor is only)
@@ -90,9 +135,8 @@ class VisitorTracker:
         return sorted(looked, key=lambda visitor: -visitor.track.face.eye_distance)
 
     def _look(self, visitor: TrackedVisitor, frame: Frame, matcher: Matcher, challenged: bool) -> None:
-        visitor.looked, visitor.claim, visitor.picture = frame.time, None, frame.grey
-        visitor.advice = self._models.advice(frame.grey, visitor.track.face)
-        visitor.poor_looks = visitor.poor_looks + 1 if visitor.advice else 0
+        visitor.claim = None
+        visitor.note(frame, self._models.advice(frame.grey, visitor.track.face))
         if visitor.advice and not challenged:
             visitor.vectors.clear()
             return

@@ -39,6 +39,19 @@ class Verdict:
         return self.granted or self.reason in (Reason.DIGITS_UNCHECKED, Reason.LIVENESS_UNCHECKED)
 
     @property
+    def nearly(self) -> bool:
+        """Whether all was well but the certainty of the match, which more speech may bring."""
+        match, evidence = self.match, self.evidence
+        return bool(
+            match and match.wants_more_voice and self.reason is match.reason and evidence.liveness.live
+        )
+
+    @property
+    def another_voice(self) -> bool:
+        """Whether someone else clearly spoke, so that pooling this reply would only spoil the next."""
+        return bool(self.match and self.match.reason is Reason.VOICE and not self.match.wants_more_voice)
+
+    @property
     def identity(self) -> str | None:
         """The name that matching gives, whatever else failed."""
         return self.match.identity if self.match else None

@@ -222,13 +222,6 @@ class People:
             if entry := self._roster.find(name):
                 self._roster.save(replace(entry, person=change(entry.person)))
 
-    def count_prompts(self, name: str, more: int | None) -> None:
-        """The door's own tally, which is not audited: add to it, or with None start again."""
-        with self._db.writing():
-            if entry := self._roster.find(name):
-                prompts = 0 if more is None else entry.person.prompts + more
-                self._roster.save(replace(entry, person=replace(entry.person, prompts=prompts)))
-
     def _entry(self, name: str) -> RosterEntry:
         if entry := self._roster.find(name):
             return entry
