@@ -125,7 +125,7 @@ def test_only_a_large_picture_without_a_near_face_is_searched_in_tiles(bundle, p
     finder = FaceFinder(lambda scene: runs.append(1) or detector(scene), bundle.network("landmarks"))
     assert finder.find(np.zeros((480, 640), np.uint8)) == []
     assert len(finder.find(cv2.resize(portrait, None, fx=4, fy=4))) == 1
-    assert len(runs) == 2
+    assert len(runs) == 3  # the blank one is also searched in its shadows
 
 
 def test_someone_who_steps_into_a_wide_view_is_tracked_at_once(finder, portrait):

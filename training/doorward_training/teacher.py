@@ -12,6 +12,7 @@ from ai_edge_litert.interpreter import Interpreter
 
 from doorward.errors import InputError
 from doorward.media.arrays import Floats, Grey
+from doorward.models.network import load
 from doorward.vision import align
 
 _DETECTOR = "mediapipe/modules/face_detection/face_detection_short_range.tflite"
@@ -72,11 +73,9 @@ class Segmenter:
 def _load(wheel: Path, name: str) -> Interpreter:
     try:
         with zipfile.ZipFile(wheel) as archive:
-            model = Interpreter(model_content=archive.read(name), num_threads=1)
+            return load(archive.read(name))
     except (OSError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(f"{wheel} is not the mediapipe 0.10.21 wheel: {error}") from error
-    model.allocate_tensors()
-    return model
 
 
 def _run(model: Interpreter, grey: Grey, black: float) -> list[Floats]:

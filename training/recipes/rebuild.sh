@@ -18,7 +18,7 @@ train landmarks 3300 "${finding[@]}"
 train face 13000 "$corpora"/{celeba.csv,fiw,pubfig.csv,cfp.csv,validation-orl}
 train voice 17800 "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,arabic-commands}
 train digits 17800 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
-train liveness 6000 "$corpora"/{nuaa,portraits.csv}
+train liveness 5400 "$corpora/nuaa" "${finding[@]}"
 
 doorward convert "$runs"/{detector,landmarks,face,digits,liveness} --root "$corpora" --no-base --out "$runs/part"
 doorward convert "$runs/voice" --root "$corpora" --qat-steps 150 --base "$runs/part" --out "$runs/bundle"

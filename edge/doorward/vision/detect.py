@@ -34,6 +34,7 @@ NEW_FACE_LOGIT = 3.5
 MOST_PROPOSALS = 12
 FAINT_CONTRAST = 16.0
 """Below this deviation in grey levels, a face is at dusk or against the light."""
+SHADOW_LEVEL = 80
 FINEST_STEP = 4
 """Picture pixels for each of the detector's, at which it still sees the smallest face that can be judged."""
 OVERLAP = 40
@@ -47,11 +48,13 @@ class Window(NamedTuple):
 
     centre: complex
     side: float
+    shadows: bool = False
+    """Whether only its dark parts are looked at, where a face is that has the sky behind it."""
 
     @classmethod
-    def whole(cls, shape: Sequence[int]) -> "Window":
+    def whole(cls, shape: Sequence[int], shadows: bool = False) -> "Window":
         height, width = shape
-        return cls(complex(width - 1, height - 1) / 2, max(height, width))
+        return cls(complex(width - 1, height - 1) / 2, max(height, width), shadows)
 
     def holds(self, x: Floats, y: Floats) -> bool:
         """Whether any of these points lies inside."""
@@ -88,8 +91,11 @@ def cell_centre(row: int, column: int) -> complex:
 
 def propose(detector: NetworkFunction, grey: Grey, window: Window | None = None) -> list[Pose]:
     """Places that may hold a face, the likeliest first."""
-    step, origin = (window or Window.whole(grey.shape)).placement
+    window = window or Window.whole(grey.shape)
+    step, origin = window.placement
     scene = align.sample(grey, step, origin, SCENE)
+    if window.shadows:
+        scene = np.minimum(scene, SHADOW_LEVEL)
     cells = detector(_lifted(scene, scene, blur=1.3))
     least = min(PROPOSAL_LOGIT, max(cells[..., 0].max(), LAST_RESORT_LOGIT))
     rows, columns = np.nonzero(cells[..., 0] >= least)
@@ -133,7 +139,8 @@ class FaceFinder:
         faces = self.find_in(grey, [whole])
         if faces and faces[0].eye_distance >= SURE_EYE_DISTANCE * whole.side / SCENE:
             return faces
-        return self.find_in(grey, tiles(grey.shape), faces)
+        faces = self.find_in(grey, tiles(grey.shape), faces)
+        return faces or self.find_in(grey, [Window.whole(grey.shape, shadows=True)])
 
     def find_in(self, grey: Grey, windows: Iterable[Window], known: Iterable[Face] = ()) -> list[Face]:
         """The faces in these windows and those already `known`, the largest first."""

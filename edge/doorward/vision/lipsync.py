@@ -27,6 +27,7 @@ RANGE_DB = 40.0
 """Below a band's loudest moment; and half as much again below the loudest of all."""
 SMOOTHING_STEPS, TREND_STEPS = 1.4, 7.0
 """The Gaussians whose difference keeps what changes at the pace of syllables."""
+SPARSE_SECONDS = 0.13
 KEPT = 2048
 
 LIP_WEIGHTS = np.array(
@@ -47,8 +48,8 @@ BAND_WEIGHTS = np.array(
 )
 SHARES = np.array([0.56, 0.3, 0.14], np.float32)
 """These three come from `doorward_training.liveness.lipfit`."""
-OPENING_HANDICAP = 0.25
-"""The first pair may stand alone, less this much: a beard or a telephone's band can spoil the others."""
+OPENING_HANDICAP = 0.33
+"""The first pair, or the mouth's darkness, may stand alone, less this much: a beard can spoil the rest."""
 
 LEAST_SCORE = 0.4
 LEAST_USUAL_SCORE = 0.3
@@ -56,6 +57,8 @@ LEAST_USUAL_SCORE = 0.3
 USUAL_SECONDS = -0.06, 0.16
 """The delays, around none and around the camera's usual one, for which the lower score is enough."""
 
+_DARKNESS = 3
+"""Its place among the measures."""
 _STEP = round(STEP_SECONDS * RATE)
 _WINDOW = np.hanning(_STEP).astype(np.float32)
 _BINS = [hertz * _STEP // RATE for hertz in BAND_EDGES_HZ[:-1]]
@@ -117,16 +120,24 @@ class Lips:
         if count < 1 or not steps:
             return Agreement(0.0, 0.0, False)
         sound = levels(speech) @ BAND_WEIGHTS.T
-        lips = self.signals(start - (slack + EDGE_STEPS) * STEP_SECONDS, int(count) + len(sound) - 1)
-        lips = lips @ LIP_WEIGHTS.T
-        pairs = np.array([_correlations(seen, heard) for seen, heard in zip(lips.T, sound.T, strict=True)])
-        scores = np.maximum(SHARES @ pairs, pairs[0] - OPENING_HANDICAP)
+        span = start - (slack + EDGE_STEPS) * STEP_SECONDS, int(count) + len(sound) - 1
+        lips, known = self.signals(*span), self._known(*span)
+        pairs = [_correlations(lips @ mix, sound[:, n], known) for n, mix in enumerate(LIP_WEIGHTS)]
+        opening = np.maximum(pairs[0], _correlations(lips[:, _DARKNESS], sound[:, 0], known))
+        scores = np.maximum(SHARES @ pairs, opening - OPENING_HANDICAP)
         delays = (np.arange(len(scores)) - slack) * STEP_SECONDS
         offsets = delays - np.array([[0], [usual_delay]])
         usual = ((offsets > USUAL_SECONDS[0] - 1e-6) & (offsets < USUAL_SECONDS[1] + 1e-6)).any(axis=0)
         surplus = scores - np.where(usual, LEAST_USUAL_SCORE, LEAST_SCORE)
         best = surplus.argmax()
         return Agreement(float(scores[best]), float(delays[best]), bool(surplus[best] >= 0))
+
+    def _known(self, start: float, steps: int) -> Floats:
+        """1 for each step that counts. Between frames that are a syllable apart, the mouth is unknown."""
+        times = np.array([row[0] for row in self._rows])
+        if len(times) < 2 or np.median(np.diff(times)) < SPARSE_SECONDS:
+            return np.ones(steps)
+        return np.isin(np.arange(steps), (times - start) // STEP_SECONDS).astype(np.float64)
 
 
 def levels(speech: Floats) -> Floats:
@@ -151,8 +162,12 @@ def _syllabic(columns: Floats) -> Floats:
     return np.asarray(smooth - trend)
 
 
-def _correlations(longer: Floats, shorter: Floats) -> Floats:
-    """Pearson's, for each place of `shorter` along `longer`."""
-    longer, shorter, ones = longer.astype(np.float64), shorter - shorter.mean(), np.ones(len(shorter))
-    spread = np.correlate(longer**2, ones) - np.correlate(longer, ones) ** 2 / len(shorter)
-    return np.correlate(longer, shorter) / np.sqrt(spread.clip(0) * shorter.dot(shorter) + 1e-6)
+def _correlations(longer: Floats, shorter: Floats, known: Floats) -> Floats:
+    """Pearson's, for each place of `shorter` along `longer`, over the steps of that which are `known`."""
+    seen, heard, ones = known * longer, shorter.astype(np.float64), np.ones(len(shorter))
+    count = np.correlate(known, ones).clip(1)
+    sum_seen, sum_heard = np.correlate(seen, ones), np.correlate(known, heard)
+    spread_seen = np.correlate(seen**2, ones) - sum_seen**2 / count
+    spread_heard = np.correlate(known, heard**2) - sum_heard**2 / count
+    shared = np.correlate(seen, heard) - sum_seen * sum_heard / count
+    return shared / np.sqrt((spread_seen * spread_heard).clip(0) + 1e-6)

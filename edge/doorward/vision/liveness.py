@@ -16,7 +16,7 @@ from doorward.vision.lipsync import KEPT, MOST_DELAY_SECONDS
 from doorward.vision.motion import MotionWatch
 
 MOTION_THRESHOLD = 1.8
-BLINK_THRESHOLD = 1.8
+BLINK_THRESHOLD = 2.0
 TEXTURE_SECONDS = 0.09
 MARGIN_SECONDS = 0.2
 """Lips move before and after the sound."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from doorward.media.arrays import Floats, Grey
 from doorward.vision.detect import FaceFinder, Window, tiles
 from doorward.vision.face import Face
@@ -73,21 +75,19 @@ class FaceTracker:
         self._stirred.update((tile, None) for tile in tiles(grey.shape) if tile.holds(x, y))
 
     def _find(self, grey: Grey, time: float) -> list[Face]:
-        if not (parts := tiles(grey.shape)):
-            self._stirred.clear()
-            return self._finder.find(grey)
-        whole = Window.whole(grey.shape)
-        for track in self._tracks:
-            if track.seen < time:
-                self._stir(grey, *track.face.landmarks.T)
-        if not (self._moved or self._stirred):  # one window at a time, so that a wide view idles as cheaply
+        whole, parts = Window.whole(grey.shape), tiles(grey.shape)
+        lost = [track for track in self._tracks if track.seen < time]
+        for track in lost:
+            self._stir(grey, *np.transpose([track.face.centre]))
+        if not (self._moved or self._stirred or lost):  # one window at a time: a wide view idles as cheaply
             self._quiet_searches += 1
-            turn, part = divmod(self._quiet_searches, 2)
-            return self._finder.find_in(grey, [parts[turn % len(parts)] if part else whole])
+            turn, odd = divmod(self._quiet_searches, 2)
+            return self._finder.find_in(grey, [parts[turn % len(parts)] if odd and parts else whole])
         due = list(self._stirred)[:TILES_PER_SEARCH]
         for tile in due:
             del self._stirred[tile]
-        return self._finder.find_in(grey, [whole, *due])
+        faces = self._finder.find_in(grey, [whole, *due])
+        return faces or self._finder.find_in(grey, [Window.whole(grey.shape, shadows=True)])
 
     def _search(self, grey: Grey, time: float) -> None:
         faces = self._find(grey, time)

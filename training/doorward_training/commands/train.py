@@ -158,7 +158,14 @@ _add(
 )
 _add("detector", "The face detector, from pictures of one face each.", *_FINDING)
 _add("landmarks", "The five-landmark network that follows the detector.", *_FINDING)
-_add("liveness", "The texture check, from live faces and prints.", *_DATA, _ALIGNER)
+_add(
+    "liveness",
+    "The texture check, from live faces and prints.",
+    *_DATA,
+    _path("--backgrounds", "Pictures without faces, to show behind them.", multiple=True),
+    _path("--teacher", "To cut people out: the wheel from `pip download --no-deps mediapipe==0.10.21`."),
+    _ALIGNER,
+)
 _add(
     "bnet",
     "The first paper's BNet, for one household.",

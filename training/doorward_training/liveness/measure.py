@@ -111,7 +111,7 @@ class LivenessMeter:
         return outcomes
 
     def _replies(self, frames: Iterable[Frame], speech: Utterance, usual_delay: float = 0.0) -> bool:
-        """As the door asks: at the end of the speech, and at each later frame while the verdict is pending."""
+        """As the door asks: at the end of the speech, then at each frame while the verdict is pending."""
         self._liveness.reset()
         for grey, face, time in frames:
             self._liveness.add(grey, face, time)

@@ -49,8 +49,8 @@ def close_eyes(grey: Grey, face: Face) -> Grey:
     result = grey.astype(np.float32)
     for eye in align.to_complex(face.landmarks[:2]).tolist():
         local = (columns + 1j * rows - eye) / face.pose.axis
-        lid = _fade(np.hypot(local.real / 0.26, local.imag / 0.13), 0.8, 1.2)
-        result += lid * (skin * (1 - 0.6 * _fade(np.abs(local.imag - 0.06), 0.01, 0.04)) - result)
+        lid = _fade(np.hypot(local.real / 0.28, local.imag / 0.16), 0.8, 1.2)
+        result += lid * (skin * (1 - 0.7 * _fade(np.abs(local.imag - 0.1), 0.02, 0.05)) - result)
     return np.rint(result).astype(np.uint8)
 
 
