@@ -48,6 +48,7 @@ class Gallery:
         schedule: str | None = None,
         expires: datetime | None = None,
         different_from: str | Sequence[str] = (),
+        no_voice: bool = False,
     ) -> Enrolled:
         """Store a resident, or raise `InputError` with the reason and store nothing.
 
@@ -65,6 +66,7 @@ class Gallery:
             schedule=schedule,
             expires=expires,
             different_from=different_from,
+            no_voice=no_voice,
             by="api",
         )
 

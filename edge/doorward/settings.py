@@ -81,7 +81,6 @@ class DoorSettings(_Section, frozen=True):
 
 class KeypadSettings(_Section, frozen=True):
     usb: str = ""
-    face_false_accept_rate: Rate = 1e-3
 
 
 class BellSettings(_Section, frozen=True):
@@ -157,6 +156,10 @@ class Settings(_Section, frozen=True):
     log: LogSettings = LogSettings()
     clock: ClockSettings = ClockSettings()
     store: StoreSettings = StoreSettings()
+
+    @property
+    def has_keypad(self) -> bool:
+        return self.lock.wiegand_d0_pin is not None or bool(self.keypad.usb)
 
 
 SECTIONS = {field.name: field.type.__struct_fields__ for field in msgspec.structs.fields(Settings)}

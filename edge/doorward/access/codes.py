@@ -9,9 +9,11 @@ import msgspec
 from doorward.access.guess_budget import most_tries
 from doorward.access.person import iso
 from doorward.errors import InputError
+from doorward.identity.reasons import Reason
 
 CODE_DIGITS = 10
 MOST_UNUSED = 20
+DEFAULT_SPAN = timedelta(days=1)
 LONGEST_SPAN = timedelta(days=31)
 
 
@@ -29,12 +31,12 @@ class CodeState(StrEnum):
 
 UNSPENT = (CodeState.WAITING, CodeState.VALID, CodeState.UNKNOWN)
 REFUSALS = {
-    CodeState.WAITING: "the code is not valid yet",
-    CodeState.USED: "the code has already been used",
-    CodeState.REVOKED: "the code was revoked",
-    CodeState.VOID: "the code was made void by a restore",
-    CodeState.EXPIRED: "the code has expired",
-    CodeState.UNKNOWN: "a code depends on the time, and the clock is not known to be set",
+    CodeState.WAITING: Reason.CODE_EARLY,
+    CodeState.USED: Reason.CODE_USED,
+    CodeState.REVOKED: Reason.CODE_REVOKED,
+    CodeState.VOID: Reason.CODE_VOID,
+    CodeState.EXPIRED: Reason.CODE_EXPIRED,
+    CodeState.UNKNOWN: Reason.CLOCK_UNSET,
 }
 
 

@@ -38,16 +38,16 @@ class GuessBudget:
         self._since: dict[int, float] = {}
         self._unsaved: dict[int, int] = {}
 
-    def wait_seconds(self, account: int, now: float) -> float:
-        count, since = self._drained(account, now)
-        return since + REFILL_SECONDS - now if count >= FREE_TRIES else 0.0
+    def take(self, account: int, now: float) -> float:
+        """Count a try and give 0, or else give the seconds until there is one.
 
-    def spend(self, account: int, now: float) -> bool:
-        """Take a try, if there is one. Call before comparing, so that no power cut gives a free guess."""
+        Call it before comparing, so that no power cut gives a free guess.
+        """
         count, since = self._drained(account, now)
-        if count < FREE_TRIES:
-            self._save(account, count + 1, since)
-        return count < FREE_TRIES
+        if count >= FREE_TRIES:
+            return max(1.0, since + REFILL_SECONDS - now)
+        self._save(account, count + 1, since)
+        return 0.0
 
     def refund(self, account: int, now: float) -> None:
         """Give back the try that succeeded, and no other: a guest's entry earns a guesser nothing."""

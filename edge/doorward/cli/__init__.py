@@ -19,6 +19,8 @@ COMMANDS = {
     "check": "Make one decision from files. Never moves the lock.",
     "run": "Run the door.",
     "people": "List, suspend, schedule and remove residents.",
+    "codes": "Issue, list and revoke one-time codes for guests.",
+    "unlock": "Have the running door release its lock.",
     "log": "Show, export and verify the audit log.",
     "console": "Set up the web console's password and TLS.",
     "doctor": "Check the installation and say how to mend it.",

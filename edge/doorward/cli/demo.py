@@ -8,17 +8,21 @@ from dataclasses import replace
 
 import click
 
+from doorward.access.credentials import Credential, random_pin
 from doorward.cli.output import json_option, show
 from doorward.cli.run import describe
 from doorward.daemon.core import Daemon
+from doorward.devices.panel import SimulatedPanel
 from doorward.door.events import Event, EventKind
 from doorward.errors import CheckFailed
+from doorward.store.clock import WallClock
 from doorward.store.home import Home
 from doorward.tools.staging import cast
 from doorward.tools.staging.actor import Actor
 from doorward.tools.staging.stage import Outcome, Stage
 
 RESIDENT = "Resident"
+CARD = "123,45678"
 STAGED = """\
 Real: the daemon, the int8 models and every check. The digits are drawn at random.
 Staged: the camera shows public-domain portraits with a mouth that is made to move, the voices are
@@ -90,20 +94,35 @@ def _once(home: Home, as_json: bool) -> None:
         raise CheckFailed("a staged visit had the wrong outcome")
 
 
+def _keypad(home: Home) -> SimulatedPanel:
+    """Gives the resident a PIN and a card. The clock is confirmed, so that a guest's code can be issued."""
+    pin = random_pin()
+    with home.store() as store:
+        for credential in (pin, Credential.card(CARD)):
+            store.credentials.set(RESIDENT, credential, by="demo")
+        WallClock(store, home.settings().clock).confirm(by="demo")
+    hint = f"The resident's PIN is {pin.digits}, and their card is {CARD}. They step up when either is used."
+    return SimulatedPanel(hint=hint)
+
+
 def _with_console(home: Home, port: int, as_json: bool) -> None:
     from doorward.daemon.services import services
     from doorward.web.demo import prepare
 
     url, password = prepare(home, port)
     scenes, stage = _scenes(home), Stage()
+    silent, newcomer = replace(scenes[0][1], voice=None), scenes[1][1]
+    keypad = _keypad(home)
+    devices = replace(stage.devices, panel=[keypad])
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), Daemon(home, stage.devices) as daemon, services(daemon) as console:
+    with suppress(KeyboardInterrupt), Daemon(home, devices) as daemon, services(daemon) as console:
         console.wait()
-        text = f"\nConsole: {url}\nPassword: {password}\nThe visits repeat until you press Ctrl-C."
-        show(as_json, {"staged": STAGED, "url": url, "password": password}, text)
+        text = f"\nConsole: {url}\nPassword: {password}\n{keypad.hint}"
+        text += "\nThe visits repeat until you press Ctrl-C."
+        show(as_json, {"staged": STAGED, "url": url, "password": password, "keypad": keypad.hint}, text)
         if not as_json:
             daemon.subscribe(_narrate)
-        stage.stand_in = lambda: scenes[1][1] if daemon.enrolling else None
+        stage.stand_in = lambda: newcomer if daemon.enrolling else silent if daemon.checking else None
         for title, actor, welcome in itertools.cycle(scenes):
             if not as_json:
                 click.secho(f"\n{title}", bold=True)

@@ -32,6 +32,7 @@ def _with_way_out() -> Iterator[None]:
 @click.option("--face", "faces", multiple=True, metavar="FILE...", help="Photos of this person, or folders.")
 @click.option("--voice", "voices", multiple=True, metavar="FILE...", help="Their speech, or folders of it.")
 @click.option("--video", "videos", multiple=True, metavar="FILE...", help="Videos of them speaking.")
+@click.option("--no-voice", is_flag=True, help="Enrol the face alone. They then need a PIN or a card.")
 @click.option("--add", is_flag=True, help="Add samples to a resident who is already enrolled.")
 @click.option("--replace", is_flag=True, help="Erase this resident's samples, and store these.")
 @click.option("--schedule", metavar="TEXT", help='When they may enter, such as "mon-fri 08:00-18:00".')
@@ -52,6 +53,7 @@ def command(
     faces: tuple[str, ...],
     voices: tuple[str, ...],
     videos: tuple[str, ...],
+    no_voice: bool,
     add: bool,
     replace: bool,
     schedule: str | None,
@@ -67,6 +69,7 @@ def command(
     \b
     doorward enroll Ada --face ada/*.jpg --voice digits.m4a
     doorward enroll Ada --video hello.mov
+    doorward enroll Ada --face ada/*.jpg --no-voice
     doorward enroll Ada
     """
     from doorward.access.schedule import parse_moment
@@ -76,6 +79,7 @@ def command(
     terms: dict[str, Any] = {
         "replace": replace,
         "add": add,
+        "no_voice": no_voice,
         "schedule": schedule,
         "different_from": different_from,
     }
@@ -96,5 +100,5 @@ def command(
         )
     views = f"{result['faces']} view{'' if result['faces'] == 1 else 's'} of the face"
     done = f"{'Added to' if add else 'Enrolled'} {result['name']}: {views}, "
-    done += f"{result['speech_seconds']:.1f} s of speech."
+    done += "no voice." if no_voice else f"{result['speech_seconds']:.1f} s of speech."
     show(as_json, result, "\nNote: ".join([done, *result.get("notes", ())]))

@@ -66,6 +66,8 @@ def command(camera: str | None, microphone: str | None, observe: bool, quiet: bo
 
     daemon.subscribe(print_event)
     live = not any(isinstance(feed, Playback) for feed in devices.feeds)
+    mqtt = daemon.settings.mqtt
+    daemon.smart_lock = live and mqtt.smart_lock and bool(mqtt.host)
     with stop_signals() as stopped, daemon, services(daemon, broker=live):
         try:
             systemd.notify("READY=1")

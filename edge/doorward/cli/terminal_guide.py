@@ -41,13 +41,14 @@ def enrol(
     schedule: str | None = None,
     expires: datetime | None = None,
     different_from: tuple[str, ...] = (),
+    no_voice: bool = False,
     camera: str | None = None,
     microphone: str | None = None,
 ) -> dict[str, Any]:
     """Guide `name` through enrolment: in the daemon if one holds the devices, else here."""
     name = enrolling.check_name(home, name, replace=replace, add=add, different_from=different_from)
     mode: Mode = "replace" if replace else "add" if add else "new"
-    application = EnrolmentRequest(name, "terminal", mode, schedule, expires, different_from)
+    application = EnrolmentRequest(name, "terminal", mode, schedule, expires, different_from, no_voice)
     in_daemon = home.daemon_running()
     if in_daemon and (camera or microphone):
         raise InputError("the running daemon lends its own devices: leave out --camera and --microphone")

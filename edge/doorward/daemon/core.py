@@ -5,26 +5,35 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Self
 
+from doorward.access.credentials import Credential
 from doorward.daemon import systemd
+from doorward.daemon.credential_handover import CredentialHandover
 from doorward.daemon.faults import FaultReporter
 from doorward.daemon.lock_loop import LockLoop
+from doorward.daemon.panel_loop import PanelLoop
 from doorward.daemon.recognition_loop import RecognitionLoop
 from doorward.daemon.status import Status
+from doorward.daemon.stored_credentials import StoredCredentials
 from doorward.daemon.stored_policy import StoredPolicy
 from doorward.daemon.subscriber_queue import CLOSE_SECONDS, SubscriberQueue
 from doorward.devices.assembly import Devices, SensorLease
 from doorward.devices.feed import STOP_SECONDS
 from doorward.devices.sensor_buffer import SENSORS, SensorBuffer
+from doorward.door.bell import Bell
 from doorward.door.events import Event, EventKind, Part, Report, StartDetails, UnlockDetails
+from doorward.door.guest_entry import GuestEntry
 from doorward.door.latch import Latch
 from doorward.door.orders import COMMAND_SECONDS, LateOrder
-from doorward.errors import DeviceError, StoreError
+from doorward.door.sighting import Sighting
+from doorward.errors import DeviceError, InputError, StoreError
 from doorward.identity.loaded_models import LoadedModels
 from doorward.models.bundle import Bundle
 from doorward.store.core import Store
 from doorward.store.home import Home
+from doorward.store.visits import Visits
 
 SPOKEN = (EventKind.PROMPT, EventKind.ADVICE)
 """Shown, and not written to the audit log."""
@@ -36,6 +45,10 @@ STALLED_SECONDS = 60.0
 MESSAGE_SECONDS = 4.0
 LEASE_SECONDS = 300.0
 AFTER_LEASE_SECONDS = 8.0
+CARD_SECONDS = 30.0
+PICTURE_SECONDS = 2.0
+"""A frame that is older does not show who is at the door."""
+BELL_SHOWN_SECONDS = 60.0
 
 
 class Daemon:
@@ -50,7 +63,10 @@ class Daemon:
     ) -> None:
         self.home, self.devices, self.settings = home, devices, home.settings()
         self.observing = observe or self.settings.door.observe
+        self.smart_lock = False
+        """Whether Home Assistant holds the lock. Set it before the daemon starts."""
         self._load, self._clock = load, devices.clock
+        self._bell = Bell(self.settings.bell.wait_seconds, self._report)
         self._sensors = SensorBuffer(devices.clock)
         lock = self.settings.lock
         latch = Latch(lock.hold_seconds, lock.held_open_seconds, self.observing, self._report)
@@ -79,10 +95,12 @@ class Daemon:
             self._recognition_loop = RecognitionLoop(
                 residents, self._load, speaker, self._lock_loop, self._report, reply_seconds
             )
+            self._connect_panel(people)
             self._started, self._stepped = self._clock(), time.monotonic()
             self._announce(len(residents.matcher.names))
             stack.callback(lambda: self._report(Event(EventKind.STOPPED, "the daemon stopped")))
             stack.enter_context(self.devices.sensing(self._sensors))
+            stack.enter_context(self._panel.running())
             thread = threading.Thread(target=self._run, name="recognition", daemon=True)
             thread.start()
             stack.callback(thread.join, STOP_SECONDS)
@@ -143,6 +161,7 @@ class Daemon:
 
     def flush(self) -> None:
         """Wait until the events so far have been logged and delivered."""
+        self._panel.flush(CLOSE_SECONDS)
         for subscriber_queue in self._subscriber_queues:
             subscriber_queue.flush(CLOSE_SECONDS)
 
@@ -164,6 +183,24 @@ class Daemon:
     def enrolling(self) -> bool:
         return self._lease is not None
 
+    @property
+    def checking(self) -> bool:
+        """Whether a PIN or card is waiting for its face."""
+        return self._recognition_loop.controller.checking
+
+    @property
+    def simulated(self) -> bool:
+        return self.devices.pins.simulated and not self.smart_lock
+
+    def read_card(self) -> Credential:
+        """Wait for a card at the reader, to give it to a resident."""
+        return self._panel.read_card(CARD_SECONDS)
+
+    def test_sound(self) -> None:
+        if self.enrolling or self.checking or self._recognition_loop.controller.prompt:
+            raise InputError("someone is at the door, and the test would talk over their prompt. Try later")
+        self.devices.speaker.say(["1", "2", "3"])
+
     def health(self) -> dict[Part, str | None]:
         sensors = self._sensors.faults()
         return {Part(sensor): sensors.get(sensor) for sensor in SENSORS} | {
@@ -175,11 +212,13 @@ class Daemon:
             Part.RECOGNITION: "recognition has stalled"
             if self._stalled()
             else self._recognition_loop.problem,
+            **self._panel.health(),
             **{part: problem() for part, problem in self._watched.items()},
         }
 
     def status(self) -> Status:
         health, controller, now = self.health(), self._recognition_loop.controller, self._clock()
+        panel, rang = self.devices.simulated_panel, now - self._bell.rang_at
         return Status(
             frame=None if health["camera"] else self._sensors.newest,
             box=None if health["camera"] or self._lease else controller.box,
@@ -189,11 +228,14 @@ class Daemon:
             locked=not self.devices.pins.released,
             door_open=self._lock_loop.latch.door_open,
             observing=self.observing,
-            simulated=self.devices.pins.simulated,
+            simulated=self.simulated,
             enrolling=self.enrolling,
             health=health,
             latency_ms=self._recognition_loop.latency_ms(),
             uptime_seconds=now - self._started,
+            keypad="simulated" if panel else "connected" if self.settings.has_keypad else None,
+            keypad_hint=panel.hint if panel else None,
+            bell_seconds_ago=rang if rang < BELL_SHOWN_SECONDS else None,
         )
 
     def _run(self) -> None:
@@ -210,11 +252,32 @@ class Daemon:
                     lease.sensors.put(sound=sound)
                 if now > self._lease_ends:
                     self._take_back(lease)
+            self._handover.step()
             self._recognition_loop.step(now, frame, sounds, lost, deaf)
+            stranger = not (lost or deaf) and self._recognition_loop.controller.stranger_in_view
+            self._panel.watch(now, stranger, self.devices.pins.released)
             if now - checked >= HEALTH_SECONDS:
                 checked = now
                 self._report_health(starting=now - self._started < STARTING_SECONDS)
         self._recognition_loop.controller.abandon("the daemon stopped before a reply")
+
+    def _connect_panel(self, store: Store) -> None:
+        speaker = self.devices.speaker
+        credentials = StoredCredentials(store, self.settings.clock, self._clock)
+        guests = GuestEntry(credentials, speaker, self._admit_guest, self._report)
+        self._panel = PanelLoop(self.devices.panel, guests, credentials, self._bell)
+        self._handover = CredentialHandover(
+            self._panel,
+            self._recognition_loop,
+            self._lock_loop,
+            self._policy,
+            credentials,
+            speaker,
+            self._report,
+        )
+
+    def _admit_guest(self, resident: str | None, deadline: float) -> bool:
+        return self._lock_loop.release("code", deadline, resident)
 
     def _take_back(self, lease: SensorLease) -> None:
         with self._guard:
@@ -228,9 +291,13 @@ class Daemon:
         self._faults.update(health, [resident.name for resident in self._policy.gallery.damaged])
 
     def _announce(self, residents: int) -> None:
-        simulated = self.devices.pins.simulated
-        mode = "observing only" if self.observing else "simulated lock" if simulated else "lock connected"
-        details = StartDetails(residents, simulated, self.observing)
+        if self.observing:
+            mode = "observing only"
+        elif self.devices.pins.simulated:
+            mode = "lock held by Home Assistant" if self.smart_lock else "simulated lock"
+        else:
+            mode = "lock connected"
+        details = StartDetails(residents, self.simulated, self.observing)
         self._report(Event(EventKind.STARTED, f"{residents} enrolled, {mode}", details=details))
 
     def _report(self, event: Event) -> None:
@@ -238,13 +305,18 @@ class Daemon:
             self._message, self._message_at = event.reason, self._clock()
         elif event.kind in (EventKind.GRANTED, EventKind.DENIED):
             self._message_at = -math.inf
+        if event.kind in (EventKind.BELL, EventKind.DENIED) and event.sighting is None:
+            frame = self._sensors.newest
+            if frame and not self.enrolling and self._clock() - frame.time <= PICTURE_SECONDS:
+                event = replace(event, sighting=Sighting(frame.grey))
         for subscriber_queue in self._subscriber_queues:
             subscriber_queue.put(event)
 
     def _write(self, store: Store, event: Event) -> None:
         if event.kind not in SPOKEN:
             try:
-                store.log.append(event.kind.value, event.person, event.reason, event.details.plain())
+                entry = store.log.append(event.kind.value, event.person, event.reason, event.details.plain())
+                Visits(self.home, store).record(entry, event.sighting)
                 self._log_problem = None
             except StoreError as error:
                 self._log_problem = f"events are not being logged: {error}"

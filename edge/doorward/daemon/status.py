@@ -39,3 +39,9 @@ class Status:
     latency_ms: dict[str, Latency]
     """`frame`, `decision` and `last_digit_to_pin`, once measured."""
     uptime_seconds: float
+    keypad: str | None = None
+    """Either "connected" or "simulated", or None without a keypad."""
+    keypad_hint: str | None = None
+    """What to try on a simulated keypad."""
+    bell_seconds_ago: float | None = None
+    """None unless the bell rang within the last minute."""

@@ -10,20 +10,26 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from doorward.devices.address import may_hold_secret
+from doorward.devices.bell_button import BellButton
 from doorward.devices.camera import UsbCamera
 from doorward.devices.feed import SensorFeed
 from doorward.devices.microphone import Microphone
+from doorward.devices.panel import PanelDevice, SimulatedPanel
 from doorward.devices.picamera import PiCamera
 from doorward.devices.pins import GpioPins, Pins
 from doorward.devices.playback import FileCamera, FileMicrophone, Playback
 from doorward.devices.sensor_buffer import Clock, SensorBuffer
 from doorward.devices.speaker import Loudspeaker, Speaker
 from doorward.devices.stream import StreamCamera
+from doorward.devices.stream_sound import StreamCameraWithSound, StreamMicrophone
+from doorward.devices.usb_keypad import UsbKeypad
+from doorward.devices.wiegand import WiegandReader
 from doorward.door.phrases import PROMPT_SECONDS
 from doorward.errors import DeviceError
 from doorward.media.captured import Frame, Sound
 from doorward.media.files import SOUND_ENDINGS, VIDEO_ENDINGS
 from doorward.settings import CameraSettings, Settings
+from doorward.speech.echo import EchoFilter
 
 
 @dataclass(frozen=True)
@@ -34,24 +40,24 @@ class Devices:
     speaker: Speaker
     pins: Pins
     clock: Clock = time.monotonic
+    panel: Sequence[PanelDevice] = ()
 
     @classmethod
     def of(cls, settings: Settings, camera: str | None = None, microphone: str | None = None) -> "Devices":
         """`camera` and `microphone` override the settings. With a file for either, the pins are simulated."""
-        eyes = _camera(replace(settings.camera, source=camera or settings.camera.source))
-        source = microphone or settings.microphone.source
-        speaker = Speaker()
-        ears: SensorFeed
-        if not _is_address(source) and (
-            Path(source).is_file() or Path(source).suffix.lower() in SOUND_ENDINGS | VIDEO_ENDINGS
-        ):
-            ears = FileMicrophone(Path(source))
-        else:
-            ears = Microphone(source)
-            if settings.speaker.device != "none":
-                speaker = Loudspeaker(settings.speaker.device, settings.speaker.volume, ears.reopen)
-        real = settings.lock.pin is not None and not any(isinstance(feed, Playback) for feed in (eyes, ears))
-        return cls((eyes, ears), speaker, GpioPins(settings.lock) if real else Pins())
+        picture = replace(settings.camera, source=camera or settings.camera.source)
+        feeds = _feeds(picture, microphone or settings.microphone.source)
+        speaker, ears = Speaker(), feeds[-1]
+        if settings.speaker.device != "none" and not isinstance(ears, FileMicrophone):
+            relist = ears.reopen if isinstance(ears, Microphone) else lambda: None
+            speaker = Loudspeaker(settings.speaker.device, settings.speaker.volume, relist)
+        live = not any(isinstance(feed, Playback) for feed in feeds)
+        pins = GpioPins(settings.lock) if live and settings.lock.pin is not None else Pins()
+        return cls(feeds, speaker, pins, panel=list(_panel(settings)) if live else ())
+
+    @property
+    def simulated_panel(self) -> SimulatedPanel | None:
+        return next((device for device in self.panel if isinstance(device, SimulatedPanel)), None)
 
     @property
     def ended(self) -> bool:
@@ -66,6 +72,31 @@ class Devices:
             for feed in self.feeds:
                 stack.enter_context(feed.running(sensors))
             yield
+
+
+def _panel(settings: Settings) -> Iterator[PanelDevice]:
+    lock = settings.lock
+    if lock.wiegand_d0_pin is not None and lock.wiegand_d1_pin is not None:
+        yield WiegandReader(lock.wiegand_d0_pin, lock.wiegand_d1_pin)
+    if settings.keypad.usb:
+        yield UsbKeypad(settings.keypad.usb)
+    if lock.bell_pin is not None:
+        yield BellButton(lock.bell_pin)
+
+
+def _feeds(camera: CameraSettings, microphone: str) -> tuple[SensorFeed, ...]:
+    """The microphone is the last."""
+    if microphone.strip() == camera.source.strip() and _is_address(microphone):
+        return (StreamCameraWithSound(camera),)
+    return _camera(camera), _microphone(microphone)
+
+
+def _microphone(source: str) -> SensorFeed:
+    if _is_address(source):
+        return StreamMicrophone(source)
+    if Path(source).is_file() or Path(source).suffix.lower() in SOUND_ENDINGS | VIDEO_ENDINGS:
+        return FileMicrophone(Path(source))
+    return Microphone(source)
 
 
 def _camera(settings: CameraSettings) -> SensorFeed:
@@ -92,17 +123,20 @@ class SensorLease:
         self.sensors, self._speaker = sensors, speaker
         self.problems = (source or sensors).problems
         self.expired = False
+        self._echo = EchoFilter(None)
 
     def take(self, timeout: float) -> tuple[Frame | None, list[Sound]]:
         """The newest frame, and the sound since the last call without the door's own voice."""
         self._check()
         frame, sounds = self.sensors.take(timeout)
-        return frame, [sound for sound in sounds if sound.time >= self._speaker.quiet_since]
+        heard = (self._echo.feed(sound, self._speaker.quiet_since) for sound in sounds)
+        return frame, [sound for sound in heard if sound]
 
     def prompt(self, digits: str) -> None:
         """Ask for digits aloud. Returns when that has been said."""
         self._check()
         self._speaker.say(["say", *digits])
+        self._echo = EchoFilter(self._speaker.spoken)
         deadline = time.monotonic() + PROMPT_SECONDS
         while self.sensors.clock() < self._speaker.quiet_since:
             if time.monotonic() > deadline:

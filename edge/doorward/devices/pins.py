@@ -1,6 +1,7 @@
 """The lock, the exit button, the door contact, the LED and the buzzer. Loads no models and no arrays."""
 
 import os
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -13,6 +14,7 @@ from doorward.settings import LockSettings
 
 HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
 """The kernel's names for the chip behind the 40-pin header: on a Pi 5, a Pi 4, and the earlier ones."""
+_CHOOSING_FACTORY = threading.Lock()
 
 
 class Pins:
@@ -92,11 +94,12 @@ def _pin_factory(devices: Path) -> Any:
     """lgpio on the header's chip, unless the program or GPIOZERO_PIN_FACTORY has chosen another back end."""
     from gpiozero import Device
 
-    if Device.pin_factory is None and os.environ.get("GPIOZERO_PIN_FACTORY", "lgpio").lower() == "lgpio":
-        from gpiozero.pins.lgpio import LGPIOFactory
+    with _CHOOSING_FACTORY:
+        if Device.pin_factory is None and os.environ.get("GPIOZERO_PIN_FACTORY", "lgpio").lower() == "lgpio":
+            from gpiozero.pins.lgpio import LGPIOFactory
 
-        Device.pin_factory = LGPIOFactory(header_chip(devices))
-    Device.ensure_pin_factory()
+            Device.pin_factory = LGPIOFactory(header_chip(devices))
+        Device.ensure_pin_factory()
     return Device.pin_factory
 
 
@@ -109,6 +112,17 @@ def _as_device_error(what: str) -> Iterator[None]:
             f"can't use {what}: {error}. Check that python3-lgpio is installed, that this user is in the "
             "gpio group, and that no other program holds the pin"
         ) from error
+
+
+@contextmanager
+def claimed_input(pin: int, factory: Any = None) -> Iterator[Any]:
+    """A gpiozero input that is pulled up, and active when low."""
+    import gpiozero
+
+    with _as_device_error(f"GPIO {pin}"):
+        line = gpiozero.InputDevice(pin, pull_up=True, pin_factory=factory or _pin_factory(Path("/dev")))
+    with closing(line):
+        yield line
 
 
 class GpioPins(Pins):
@@ -178,3 +192,7 @@ def check(settings: LockSettings) -> None:
     if settings.pin is not None:
         with GpioPins(settings).claimed():
             pass
+    for pin in (settings.bell_pin, settings.wiegand_d0_pin, settings.wiegand_d1_pin):
+        if pin is not None:
+            with claimed_input(pin):
+                pass

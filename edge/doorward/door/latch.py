@@ -5,9 +5,10 @@ from typing import Literal
 
 from doorward.door.events import Event, EventKind, Report, UnlockDetails
 
-Cause = Literal["grant", "exit_button", "command"]
+Cause = Literal["grant", "code", "exit_button", "command"]
 CAUSES: dict[Cause, str] = {
     "grant": "a resident was let in",
+    "code": "a one-time code was used",
     "exit_button": "the exit button was pressed",
     "command": "an unlock command was given",
 }

@@ -75,16 +75,18 @@ def enrol(
     schedule: str | None = None,
     expires: datetime | None = None,
     different_from: str | Sequence[str] = (),
+    no_voice: bool = False,
     by: str = "cli",
 ) -> Enrolled:
     """Store a resident's samples, or raise `InputError` with the reason and store nothing.
 
     `different_from` names residents who, by the owner's word, only look like this person. That is audited.
+    With `no_voice` only the face is stored, and the resident needs a PIN or a card.
     """
     name = check_name(home, name, replace=replace, add=add, different_from=different_from)
     bundle = home.bundle()
-    gathered = UsableSamples(Embedder(bundle), faces, voices, videos)
-    _check_enough(gathered, add)
+    gathered = UsableSamples(Embedder(bundle), faces, voices, videos, no_voice)
+    _check_enough(gathered, add, no_voice)
     face = TraitScorer(bundle, "face")
     one_person.refuse_strangers(face, gathered.looks)
     one_person.refuse_strangers(TraitScorer(bundle, "voice"), gathered.clips)
@@ -118,8 +120,13 @@ def enrol(
         )
         for other in vouched.values():
             _record_different(store, person, other, by)
+        stranded = not person.voices and not store.credentials.kinds(name)
     notes = gathered.notes + [f"{look.label} is left out: it may be of someone else" for look in doubtful]
-    if not add and (len(looks) < 2 or seconds < GOOD_SPEECH_SECONDS):
+    if stranded:
+        notes.append(f"{name} has no voice enrolled, and can't enter until they are given a PIN or a card")
+    if no_voice and not add and len(looks) < 2:
+        notes.append("two photos or more are recognised better. More can be added at any time")
+    if not (add or no_voice) and (len(looks) < 2 or seconds < GOOD_SPEECH_SECONDS):
         notes.append(
             f"two photos and {GOOD_SPEECH_SECONDS} s of speech, or more, are recognised better. "
             "More can be added at any time"
@@ -138,12 +145,12 @@ def _rows(bundle: Bundle, kind: str, samples: Sequence[FaceSample | Clip]) -> Fl
     return np.array([sample.vector for sample in samples], np.float32).reshape(-1, size)
 
 
-def _check_enough(gathered: UsableSamples, add: bool) -> None:
+def _check_enough(gathered: UsableSamples, add: bool, no_voice: bool) -> None:
     poor = "".join(f"; {note}" for note in gathered.notes)
     seconds = sum(clip.speech_seconds for clip in gathered.clips)
     if not gathered.looks and not (add and gathered.clips):
         raise InputError(f"enrolment needs a good photo or video of the face{poor}")
-    if seconds < MIN_SPEECH_SECONDS and (gathered.clips or not add):
+    if seconds < MIN_SPEECH_SECONDS and (gathered.clips or not (add or no_voice)):
         raise InputError(
             f"too little speech: {seconds:.1f} s, and enrolment needs {MIN_SPEECH_SECONDS} s. "
             f"Record the digits 0 to 9, twice{poor}"

@@ -71,6 +71,7 @@ class UsableSamples:
         faces: MediaInput | Sequence[MediaInput],
         voices: MediaInput | Sequence[MediaInput],
         videos: Source | Sequence[Source],
+        no_voice: bool = False,
     ) -> None:
         self.notes: list[str] = []
         self._embedder = embedder
@@ -78,13 +79,15 @@ class UsableSamples:
         self._short: list[tuple[str, Utterance]] = []
         photos = sampling.labelled(faces, "photo", files.IMAGE_ENDINGS)
         recordings = sampling.labelled(voices, "recording", files.SOUND_ENDINGS)
+        if no_voice and recordings:
+            raise InputError("an enrolment without a voice takes no recordings")
         soundtracks = []
         # Pictures come first, since their decoders need the most memory.
         for label, source in sampling.labelled(videos, "video", files.VIDEO_ENDINGS):
             if isinstance(source, np.ndarray):
                 raise InputError(f"{label} must be a file. Give frames in memory as faces")
             self._video(source)
-            if not recordings or video.has_sound(source):
+            if not no_voice and (not recordings or video.has_sound(source)):
                 soundtracks.append((label, source))
         for label, given in photos:
             self._photo(label, given)

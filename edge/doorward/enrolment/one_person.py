@@ -49,7 +49,11 @@ def refuse_unlike(bundle: Bundle, new: Template, old: Template) -> None:
     """Raise unless the samples to be added are of the resident that they are added to."""
     traits = ("face", new.faces, old.faces, ONE_FACE), ("voice", new.voices, old.voices, ONE_VOICE)
     for kind, ours, theirs, least in traits:
-        if len(ours) and not same_person.between(TraitScorer(bundle, kind), ours, theirs) > least:
+        if (
+            len(ours)
+            and len(theirs)
+            and not same_person.between(TraitScorer(bundle, kind), ours, theirs) > least
+        ):
             raise UnlikeEnrolled(
                 f"the samples seem to be of different people: the new {kind} is unlike the one enrolled for "
                 f"{old.name}"

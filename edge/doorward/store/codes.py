@@ -20,6 +20,7 @@ from doorward.access.credentials import random_digits
 from doorward.access.person import iso, showable
 from doorward.access.schedule import refusal
 from doorward.errors import InputError
+from doorward.identity.reasons import Reason
 from doorward.store.cipher import Unreadable
 from doorward.store.database import Database
 from doorward.store.log import Log
@@ -27,7 +28,6 @@ from doorward.store.roster import Roster
 
 KEPT_SPENT = 100
 """So many codes that are over stay listed."""
-UNKNOWN_CODE = "no such code"
 
 
 class _Record(msgspec.Struct, frozen=True):
@@ -81,14 +81,14 @@ class Codes:
         with self._db.writing():
             record = self._numbered(number)
             if (state := record.code.state(None)) not in UNSPENT:
-                raise InputError(f"there is nothing to revoke: {REFUSALS[state]}")
+                raise InputError(f"there is nothing to revoke: code {number} is already {state.value}")
             return self._audit(self._change(record, ended=CodeState.REVOKED), f"code {number} revoked", by)
 
-    def redeem(self, digits: str, now: datetime | None) -> tuple[GuestCode | None, str | None]:
+    def redeem(self, digits: str, now: datetime | None) -> tuple[GuestCode | None, Reason | None]:
         """The code with these digits, and why it opens nothing. With no such reason, it is used on disk."""
         with self._db.writing():
             if not (record := self._find(digits)):
-                return None, UNKNOWN_CODE
+                return None, Reason.UNKNOWN_CODE
             if why := REFUSALS.get(record.code.state(now)) or self._barred(record, now):
                 return self._named(record), why
             assert now is not None
@@ -107,7 +107,7 @@ class Codes:
                 self._change(record, ended=CodeState.VOID)
         return len(unused)
 
-    def _barred(self, record: _Record, now: datetime | None) -> str | None:
+    def _barred(self, record: _Record, now: datetime | None) -> Reason | None:
         """A resident's rules hold for their code, even if they were enrolled after it was issued."""
         number = self._roster.number_of(record.code.guest) if record.person is None else record.person
         if number is None:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from doorward import errors
+from doorward.access.credentials import Credential
 from doorward.daemon.control import protocol
 from doorward.door.orders import COMMAND_SECONDS
 from doorward.enrolment.guide.messages import EnrolmentRequest, Progress, Result
@@ -75,6 +76,29 @@ class ControlClient:
 
     def enrol(self, application: EnrolmentRequest) -> ControlCall:
         return ControlCall(self._home, protocol.Enrol(application))
+
+    def read_card(self, name: str, by: str) -> None:
+        """Give this resident the next card that is held to the door's reader. CheckFailed if none is.
+
+        It is stored from here, so that nothing is stored once the caller has gone.
+        """
+        with self._home.store() as store:
+            store.people.get(name)
+            card = ControlCall(self._home, protocol.ReadCard()).reply()
+            store.credentials.set(name, Credential.card(card.number), by)
+
+    def test_sound(self) -> None:
+        ControlCall(self._home, protocol.TestSound(), timeout=5).reply()
+
+    def press(self, keys: str) -> None:
+        """Press keys on a simulated keypad. This, `show_card` and `ring` raise InputError on a real door."""
+        ControlCall(self._home, protocol.Simulate(keys=keys), timeout=5).reply()
+
+    def show_card(self, number: str) -> None:
+        ControlCall(self._home, protocol.Simulate(card=number), timeout=5).reply()
+
+    def ring(self) -> None:
+        ControlCall(self._home, protocol.Simulate(bell=True), timeout=5).reply()
 
     def restart_console(self) -> str | None:
         """Apply a new password or new console settings. Gives the console's address, if it is on."""

@@ -39,6 +39,26 @@ class RestartConsole(Message, frozen=True):
     pass
 
 
+class TestSound(Message, frozen=True):
+    pass
+
+
+class ReadCard(Message, frozen=True):
+    """Answered by `Card` once one is held to the reader."""
+
+
+class Simulate(Message, frozen=True):
+    """Keys, a card or the bell, for a door with a simulated keypad."""
+
+    keys: str = ""
+    card: str | None = None
+    bell: bool = False
+
+
+class Card(Message, frozen=True):
+    number: str
+
+
 class View(Message, frozen=True):
     status: dict[str, Any]
     """The fields of `daemon.status.Status` but the frame, and `stamp`: this view's time, for `Unlock`."""
@@ -67,8 +87,8 @@ class Failed(Message, frozen=True):
     message: str
 
 
-Request = Look | Unlock | Enrol | RestartConsole
-Reply = View | Done | ConsoleAt | Guiding | Enrolled | Failed
+Request = Look | Unlock | Enrol | RestartConsole | TestSound | ReadCard | Simulate
+Reply = View | Done | ConsoleAt | Guiding | Enrolled | Card | Failed
 
 
 @contextmanager

@@ -15,7 +15,7 @@ import msgspec
 from doorward.daemon.console_process import ConsoleProcess
 from doorward.daemon.control import protocol
 from doorward.enrolment.guide.messages import Progress
-from doorward.errors import CheckFailed, DeviceError, DoorwardError
+from doorward.errors import CheckFailed, DeviceError, DoorwardError, InputError
 
 if TYPE_CHECKING:
     from doorward.daemon.core import Daemon
@@ -59,12 +59,29 @@ class _Handler(socketserver.StreamRequestHandler):
                 return protocol.Done(door.unlock(request.by, request.given))
             case protocol.RestartConsole():
                 return protocol.ConsoleAt(self.server.console.restart())
+            case protocol.TestSound():
+                door.test_sound()
+                return protocol.Done()
+            case protocol.ReadCard():
+                return protocol.Card(door.read_card().digits)
+            case protocol.Simulate():
+                return self._simulate(request)
             case protocol.Enrol():
                 from doorward.enrolment.guide.session import run_guided_enrolment
 
                 return protocol.Enrolled(
                     run_guided_enrolment(door.home, request.application, door.lend, self._guide)
                 )
+
+    def _simulate(self, request: protocol.Simulate) -> protocol.Done:
+        if not (panel := self.server.door.devices.simulated_panel):
+            raise InputError("only the demo has a simulated keypad")
+        panel.press(request.keys)
+        if request.card is not None:
+            panel.show_card(request.card)
+        if request.bell:
+            panel.ring()
+        return protocol.Done()
 
     def _guide(self, progress: Progress) -> None:
         with selectors.PollSelector() as selector:

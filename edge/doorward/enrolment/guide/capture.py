@@ -66,12 +66,16 @@ class GuidedCapture:
         self._judge = judge
         self._progress = Progress(POSES[0])
         self._looked = -math.inf
+        self._listening = True
         self._started = self._sensors_well = time.monotonic()
 
     def run(self, least_speech_seconds: float) -> None:
+        """With no speech wanted, nothing is asked aloud, and the microphone need not work."""
+        self._listening = least_speech_seconds > 0
         for pose in POSES:
             self._pose(pose)
-        self._voice(least_speech_seconds)
+        if self._listening:
+            self._voice(least_speech_seconds)
 
     def _pose(self, instruction: str) -> None:
         self._show(instruction=instruction)
@@ -153,6 +157,7 @@ class GuidedCapture:
         """All new sound, and a frame if it is time for another look."""
         frame, sounds = self._lease.take(0.2)
         now, problems = time.monotonic(), self._lease.problems()
+        problems = {part: why for part, why in problems.items() if self._listening or part == "camera"}
         if not problems:
             self._sensors_well = now
         elif now - self._sensors_well > SENSOR_PATIENCE_SECONDS:

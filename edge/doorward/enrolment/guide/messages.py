@@ -24,6 +24,8 @@ class EnrolmentRequest(msgspec.Struct, frozen=True):
     expires: datetime | None = None
     different_from: tuple[str, ...] = ()
     """Residents who, by the owner's word, only look like this person."""
+    no_voice: bool = False
+    """Only the face is enrolled. They enter with a PIN or a card."""
 
     @property
     def consent(self) -> str:

@@ -35,7 +35,7 @@ def run_guided_enrolment(
     finder, listener = FaceFinder.of(bundle), Listener.of(bundle)
     with borrow() as lease:
         capture = GuidedCapture(lease, finder, listener, report)
-        capture.run(enrolling.GOOD_SPEECH_SECONDS)
+        capture.run(0 if application.no_voice else enrolling.GOOD_SPEECH_SECONDS)
         report(Progress("Checking and saving", 0.97))
         return store(home, application, capture.pictures, capture.clips)
 
@@ -60,6 +60,7 @@ def store(
         schedule=application.schedule,
         expires=application.expires,
         different_from=application.different_from,
+        no_voice=application.no_voice,
         by=application.where,
     )
     return msgspec.convert(enrolled, Result, from_attributes=True)
