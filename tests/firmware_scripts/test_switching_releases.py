@@ -17,7 +17,15 @@ activate() {
   [[ ! -e $1/migrates ]] || cp "$1/migrates" "$STATE/store.db"
   [[ ! -e $1/crashes ]]
 }
-switch_to "$PREFIX/$2"
+# For these, that line stands for the bundle, which a release can move on or back.
+in_release() {
+  case "${*:2}" in
+    "models test --or-shipped") [[ -e $1/ships ]] ;;
+    "models follow") [[ ! -e $1/refuses ]] && cp "$1/ships" "$STATE/store.db" ;;
+    "models rollback --with-release") echo 1 >"$STATE/store.db" ;;
+  esac
+}
+"$3" "$PREFIX/$2"
 """
 
 
@@ -28,9 +36,9 @@ def switch(tmp_path):
         (tmp_path / name).write_text(text)
     (tmp_path / "current").symlink_to(tmp_path / "old")
 
-    def switch(release):
+    def switch(release, function="switch_to"):
         script = COMMON[: COMMON.index("[[ $# == 0 ]]")] + STAND_INS
-        done = subprocess.run(["bash", "-c", script, "-", tmp_path, release], capture_output=True)
+        done = subprocess.run(["bash", "-c", script, "-", tmp_path, release, function], capture_output=True)
         assert sorted(path.name for path in tmp_path.rglob("*store*")) == ["store.db"]
         return (
             done.returncode,
@@ -52,3 +60,22 @@ def test_a_release_that_migrates_and_then_fails_leaves_a_door_that_starts(switch
     (tmp_path / "new/migrates").write_text(migrated)
     (tmp_path / "new/crashes").touch()
     assert switch("new") == (1, "old", left)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "result"),
+    [("", (0, "new", "2\n")), ("refuses", (1, "old", "1\n")), ("crashes", (1, "old", "1\n"))],
+)
+def test_a_release_that_cant_run_the_old_models_moves_first_or_leaves(switch, tmp_path, trouble, result):
+    for name in filter(None, ("reads", "ships", trouble)):
+        (tmp_path / "new" / name).write_text("2\n")
+    assert switch("new") == result
+
+
+@pytest.mark.parametrize(("reads", "result"), [("1\n", (0, "old", "1\n")), ("0\n", (1, "new", "2\n"))])
+def test_a_rollback_takes_the_updates_models_back_only_if_that_helps(switch, tmp_path, reads, result):
+    for name in ("migrates", "ships"):
+        (tmp_path / "new" / name).write_text("2\n")
+    assert switch("new") == (0, "new", "2\n")
+    (tmp_path / "old/reads").write_text(reads)
+    assert switch("old", "return_to") == result

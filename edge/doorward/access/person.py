@@ -18,7 +18,7 @@ class Rules(msgspec.Struct, frozen=True):
 
 
 class Person(msgspec.Struct, frozen=True):
-    """Times are Unix seconds. `prompts` counts failed replies, and `recent_prompts` every prompt given lately.
+    """Times are Unix seconds. `prompts` counts failed replies, and `recent_prompts` all recent prompts.
 
     `damaged` says that their template for the active bundle can't be read. It is found anew at each look-up.
     """

@@ -33,7 +33,7 @@ class VisitNote:
 
 
 class Visits:
-    """An `event` is the id of a log entry. The settings are read at each call, so a change applies at once."""
+    """An `event` is the id of a log entry. Settings are read at each call, so a change applies at once."""
 
     def __init__(self, home: Home, store: Store) -> None:
         self._home, self._store, self._db = home, store, store.database
@@ -122,7 +122,7 @@ class Visits:
         with self._db.writing():
             found = self._store.log.query(before=event + 1, limit=1)
             logged = found[0].person if found and found[0].id == event else None
-            note = self.notes([event]).get(event, VisitNote()) if 0 < event < 2**63 else VisitNote()
+            note = self.notes([event] if 0 < event < 2**63 else []).get(event, VisitNote())
             if not (name := note.learned or note.named or logged):
                 raise InputError(f"event {event} was not taken for any resident")
             unlearned = self._learned.remove(event)

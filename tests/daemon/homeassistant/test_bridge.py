@@ -44,10 +44,10 @@ def test_a_late_home_assistant_finds_the_door_and_its_state(broker):
         door.emit(Event(EventKind.GRANTED, "face and voice match", "Ada"))
         eventually(lambda: early.heard("decision"))
         late = broker.watch()
-        eventually(lambda: len(late.messages) == 10)  # six entities, three states and the availability
+        eventually(lambda: len(late.messages) == 11)  # seven entities, three states and the availability
         found = entities(late)
         assert set(found) == {f"binary_sensor/{name}" for name in ("lock", "door", "health")} | {
-            f"event/{name}" for name in ("decision", "stranger", "alarm")
+            f"event/{name}" for name in ("decision", "stranger", "bell", "alarm")
         }
         for name, entity in found.items():  # an event that became available again would be replayed
             assert ("availability_topic" in entity) != name.startswith("event/")
