@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from html.parser import HTMLParser
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -30,16 +31,17 @@ def set_password(home, phrase=PASSWORD):
         password.change(store, phrase)
 
 
-def form_fields(html):
-    """What a browser would send from a page's inputs, left as they are."""
+def form_fields(html, action):
+    """What a browser would send from the inputs of a page's form, left as they are."""
     fields = {}
+    html = re.search(rf'<form[^>]* action="{action}".*?</form>', html, re.DOTALL)[0]
 
     class Inputs(HTMLParser):
         def handle_starttag(self, tag, attrs):
             field = dict(attrs)
             unticked = field.get("type") in ("radio", "checkbox") and "checked" not in field
             if tag == "input" and field["name"] != "csrf" and not unticked:
-                fields.setdefault(field["name"], []).append(field["value"])
+                fields.setdefault(field["name"], []).append(field.get("value", ""))
 
     Inputs().feed(html)
     return fields
@@ -49,7 +51,8 @@ class StandInDoor:
     def __init__(self, home):
         self.home, self.settings = home, home.settings()
         self.unlocks, self.givens, self.listeners, self.looks = [], [], [], 0
-        self.watched = {}
+        self.watched, self.sounds, self.bell_seconds_ago = {}, 0, None
+        self.devices = SimpleNamespace(simulated_panel=None)
         self._status = Status(
             frame=Frame(np.tile(np.linspace(40, 200, 1280).astype(np.uint8), (960, 1)), 0.0),
             box=(400.0, 200.0, 400.0, 480.0),
@@ -73,6 +76,9 @@ class StandInDoor:
 
     def watch(self, part, problem):
         self.watched[part] = problem
+
+    def test_sound(self):
+        self.sounds += 1
 
     def become(self, **changes):
         self._status = dataclasses.replace(self._status, **changes)

@@ -93,8 +93,8 @@ def test_an_event_shows_each_score_against_its_threshold(owner, store):
 def test_paging_keeps_the_filter_and_misses_nothing(owner, store):
     with store.database.writing():
         for number in range(100):
-            store.log.append("stranger" if number % 2 else "locked", None, f"number {number}")
-    seen, path = [], "/events?kind=stranger"
+            store.log.append("fault" if number % 2 else "locked", None, f"number {number}")
+    seen, path = [], "/events?kind=fault"
     while path:
         page = owner.get(path).text
         seen += map(int, re.findall(r"Number (\d+)", page))

@@ -8,11 +8,11 @@ import threading
 import time
 from urllib.parse import urlsplit
 
-from flask import Flask, abort, flash, redirect, render_template, request, session, url_for
+from flask import Flask, abort, current_app, flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from doorward.daemon import console_address
-from doorward.errors import StoreError
+from doorward.errors import InputError, StoreError
 from doorward.settings import ConsoleSettings
 from doorward.store import password
 from doorward.store.core import Store
@@ -32,6 +32,14 @@ def csrf_token() -> str:
     return session["csrf"]
 
 
+class WrongPassword(InputError):
+    """`wait` is the number of seconds until another try is allowed."""
+
+    def __init__(self, message: str, wait: int = 0) -> None:
+        super().__init__(message)
+        self.wait = wait
+
+
 class AccessGuard:
     def __init__(self, app: Flask, store: Store, settings: ConsoleSettings) -> None:
         self._store, self._settings = store, settings
@@ -43,6 +51,23 @@ class AccessGuard:
         app.add_url_rule("/login", "login", self._login, methods=["GET", "POST"])
         app.add_url_rule("/logout", "logout", self._logout, methods=["POST"])
         app.jinja_env.globals["csrf_token"] = csrf_token
+
+    def check_password(self) -> bytes:
+        """Raises unless the request's form holds the console's password. Gives the hash that it matched."""
+        address = request.remote_addr or ""
+        if wait := math.ceil(self._throttle.spend(address)):
+            raise WrongPassword(f"Too many tries. Wait {math.ceil(wait / 60)} min.", wait)
+        if (hashed := password.stored(self._store)) is None:
+            raise WrongPassword("No password is set yet.")
+        typed = request.form.get("password", "")  # outside the lock: the body may come slowly
+        with self._hashing:
+            if not password.matches(hashed, typed):
+                if (now := time.monotonic()) >= self._next_audit:
+                    self._next_audit = now + AUDIT_GAP_SECONDS
+                    self._audit("login_refused", "a wrong console password was tried", address)
+                raise WrongPassword("That is not the password.")
+        self._throttle.forgive(address)
+        return hashed
 
     def _admit(self) -> ResponseReturnValue | None:
         self._check_host()
@@ -77,28 +102,18 @@ class AccessGuard:
     def _login(self) -> ResponseReturnValue:
         if request.method != "POST":
             return redirect("/") if self._logged_in() else render_template("login.html")
-        address = request.remote_addr or ""
-        if wait := math.ceil(self._throttle.spend(address)):
-            problem = f"Too many tries. Wait {math.ceil(wait / 60)} min."
-            return render_template("login.html", problem=problem), 429, {"Retry-After": str(wait)}
-        hashed = password.stored(self._store)
-        if hashed is None:
-            return render_template("login.html", problem="No password is set yet."), 401
-        typed = request.form.get("password", "")  # outside the lock: the body may come slowly
+        try:
+            hashed = self.check_password()
+        except WrongPassword as error:
+            wait = {"Retry-After": str(error.wait)} if error.wait else {}
+            return render_template("login.html", problem=str(error)), 429 if wait else 401, wait
         with self._hashing:
-            right = password.matches(hashed, typed)
             now = time.monotonic()
-            if not right:
-                if now >= self._next_audit:
-                    self._next_audit = now + AUDIT_GAP_SECONDS
-                    self._audit("login_refused", "a wrong console password was tried", address)
-                return render_template("login.html", problem="That is not the password."), 401
             session.clear()
             session["id"] = secrets.token_urlsafe(32)
             self._sessions = {key: entry for key, entry in self._sessions.copy().items() if now < entry[0]}
             self._sessions[session["id"]] = (now + SESSION_SECONDS, hashed)
-        self._throttle.forgive(address)
-        self._audit("login", "logged in to the console", address)
+        self._audit("login", "logged in to the console", request.remote_addr or "")
         return redirect("/", 303)
 
     def _logout(self) -> ResponseReturnValue:
@@ -113,3 +128,7 @@ class AccessGuard:
             self._store.log.append(kind, None, reason, {"from": address})
         except StoreError as error:  # with a full disk, the owner still has to get in to see that
             log.warning("%s from %s, not audited: %s", reason, address, error)
+
+
+def guard() -> AccessGuard:
+    return current_app.extensions["access"]

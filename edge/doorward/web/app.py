@@ -8,11 +8,11 @@ from flask import Flask, Request, Response, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from doorward.errors import DeviceError, DoorwardError, StoreError
+from doorward.errors import DoorwardError, StoreError
 from doorward.store.home import Home
-from doorward.web import wording
+from doorward.web import forms, refusals, wording
 from doorward.web.access import AccessGuard
-from doorward.web.pages import door, enrol, events, people
+from doorward.web.pages import codes, door, enrol, events, health, people, snapshots
 from doorward.web.state import ConsoleState, state
 
 FORM_BYTES = 65_536
@@ -49,10 +49,11 @@ def create(home: Home) -> Flask:
     )
     app.extensions["doorward"] = shared
     app.jinja_env.globals["door_name"] = shared.settings.mqtt.name
-    app.jinja_env.filters.update(wording.FILTERS)
+    app.jinja_env.globals.update(typed=forms.typed, refusal_of=forms.refusal_of)
+    app.jinja_env.filters.update(wording.FILTERS, explained=refusals.explain)
     app.before_request(_allow_upload)
-    AccessGuard(app, shared.store, shared.settings.console)
-    for page in (door, people, enrol, events):
+    app.extensions["access"] = AccessGuard(app, shared.store, shared.settings.console)
+    for page in (door, people, enrol, codes, events, snapshots, health):
         app.register_blueprint(page.routes)
     app.register_error_handler(HTTPException, _refused)
     app.register_error_handler(DoorwardError, _failed)
@@ -80,7 +81,7 @@ def _refused(error: HTTPException) -> ResponseReturnValue:
 
 
 def _failed(error: DoorwardError) -> ResponseReturnValue:
-    return _problem(wording.failure(error), 503 if isinstance(error, DeviceError | StoreError) else 400)
+    return _problem(wording.failure(error), forms.status_of(error))
 
 
 def _problem(failure: dict[str, str], status: int) -> ResponseReturnValue:

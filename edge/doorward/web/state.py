@@ -3,18 +3,26 @@
 import math
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from flask import abort, current_app
 
 from doorward.access.person import Person
 from doorward.daemon.control.client import ControlClient
 from doorward.daemon.control.protocol import View
+from doorward.errors import InputError
 from doorward.store.clock import WallClock
 from doorward.store.home import Home
+from doorward.store.visits import Visits
 from doorward.web.guided import GuidedEnrolment
 
 VIEW_SECONDS = 0.1
 BY = "console"
+
+
+class Busy(InputError):
+    """The console is doing another heavy job."""
 
 
 class ConsoleState:
@@ -23,7 +31,8 @@ class ConsoleState:
         self.clock = WallClock(self.store, self.settings.clock)
         self.daemon = ControlClient(home)
         self.guided = GuidedEnrolment(self.daemon)
-        self.uploading = threading.Lock()
+        self.visits = Visits(home, self.store)
+        self._working = threading.Lock()
         self._looking = threading.Lock()
         self._view, self._viewed = View({}), -math.inf
 
@@ -34,6 +43,16 @@ class ConsoleState:
                 self._view = self.daemon.look(picture=True)
                 self._viewed = time.monotonic()
             return self._view
+
+    @contextmanager
+    def heavy_work(self) -> Iterator[None]:
+        """Admits one job that needs much memory at a time, so that their peaks never add up."""
+        if not self._working.acquire(blocking=False):
+            raise Busy("another upload, backup or check is under way. Try again when it is done")
+        try:
+            yield
+        finally:
+            self._working.release()
 
     def person(self, number: int) -> Person:
         """Addresses hold a resident's number, never the name."""

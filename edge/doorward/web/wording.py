@@ -19,10 +19,15 @@ WAYS_OUT: dict[type[DoorwardError], str] = {
     "If not, tick their name under “These are different people” and start again.",
     UnlikeEnrolled: "To start afresh, choose “Replace”.",
 }
+CHECKS = {"pins": "Lock", "store": "Stored data", "bundle": "Models", "residents": "People"}
 KINDS = {
     "granted": ("Let in", "good"),
     "denied": ("Refused", "bad"),
     "stranger": ("Stranger", "warn"),
+    "unjudged": ("No clear view", "warn"),
+    "bell": ("Bell", "warn"),
+    "code": ("One-time code", "plain"),
+    "named": ("Visit named", "plain"),
     "forced_open": ("Door forced open", "bad"),
     "held_open": ("Door held open", "warn"),
     "fault": ("Fault", "bad"),
@@ -65,6 +70,10 @@ def title(kind: str) -> str:
     return KINDS[kind][0] if kind in KINDS else kind.replace("_", " ").capitalize()
 
 
+def check_title(check: str) -> str:
+    return CHECKS.get(check, check[:1].upper() + check[1:])
+
+
 def tone(kind: str) -> str:
     return KINDS[kind][1] if kind in KINDS else "plain"
 
@@ -100,6 +109,7 @@ def span(seconds: float) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "scores": scores,
     "kind_title": title,
+    "check_title": check_title,
     "tone": tone,
     "sentence": sentence,
     "local": local,

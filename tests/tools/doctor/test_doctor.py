@@ -1,15 +1,21 @@
+import time
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from doorward.daemon.services import services
+from doorward.door.events import Part
 from doorward.settings import LockSettings
+from doorward.store import backup, backup_plan
 from doorward.store.home import Home
-from doorward.tools.doctor import sensors, system
+from doorward.tools.doctor import levels as levels_check
+from doorward.tools.doctor import parts, sensors, system
 from doorward.tools.staging import cast
 from doorward.vision.detect import FaceFinder
 from support import door as toy
 from support.command import doorward
+from support.stored import enrolment
 from support.twins import write_sound
 
 
@@ -74,7 +80,7 @@ def test_an_infrared_picture_is_judged_by_its_face(bundle):
     [([], "failed"), ([-100] * 9, "failed"), ([-60, -60, -20], "ok"), ([-3] * 9, "warning")],
 )
 def test_microphone_levels(levels, state):
-    assert sensors.microphone(levels, None).state == state
+    assert levels_check.microphone(levels, None).state == state
 
 
 def test_the_boot_line_must_hold_the_locked_level(tmp_path):
@@ -82,3 +88,35 @@ def test_the_boot_line_must_hold_the_locked_level(tmp_path):
     assert list(system.boot_level(LockSettings(17, "high"), config)) == []
     [finding] = system.boot_level(LockSettings(17, "low"), config)
     assert "gpio=17=op,dh" in finding.mend
+
+
+@pytest.mark.parametrize(("levels", "state"), [([-50, -48, -51], "warning"), ([-50, -25, -51], "ok")])
+def test_a_voice_that_was_asked_for_must_stand_out(levels, state):
+    assert levels_check.microphone(levels, None, spoken=True).state == state
+
+
+def test_a_backup_gets_too_old(tmp_path):
+    def found(days=0):
+        return [(f.state, f.found) for f in system.backup(home, home.settings(), time.time() + days * 86_400)]
+
+    home = Home()
+    assert found() == [], "there is nothing to lose yet"
+    with home.store() as store:
+        store.people.add("Ada", enrolment())
+        assert found() == [("warning", "the log shows no backup")]
+        backup.back_up(home, tmp_path / "one.backup", "a long passphrase")
+        assert found(3) == [("ok", "the last backup was written 3 days ago")]
+        assert found(91)[0][0] == "warning"
+        store.people.add("Bo", enrolment())
+        assert found()[0][1].endswith("before the newest enrolment")
+    (tmp_path / "disk").mkdir()
+    backup_plan.start(home, tmp_path / "disk", "a long passphrase")
+    assert [found(days)[0][0] for days in (1, 3)] == ["ok", "warning"]
+
+
+def test_it_names_a_running_doors_broken_service():
+    home = toy.household()
+    with toy.running(home, toy.Stage(lockstep=False, fps=10)) as door, services(door.daemon):
+        door.daemon.watch(Part.MQTT, lambda: "the broker refused the password")
+        [finding] = parts.services(home, home.settings())
+    assert (finding.check, finding.state) == ("MQTT", "failed") and "[mqtt]" in finding.mend

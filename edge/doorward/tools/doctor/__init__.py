@@ -1,35 +1,53 @@
 """Checks of an installation, each with its mend. None of them opens the lock."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 
 from doorward.errors import DoorwardError
 from doorward.settings import Settings
 from doorward.store.home import Home
-from doorward.tools.doctor import sensors, system
+from doorward.tools.doctor import parts, system
 from doorward.tools.doctor.finding import Finding
+
+Check = Callable[[Home, Settings], Iterator[Finding]]
+
+QUICK: dict[str, Check] = {
+    "permissions": system.permissions,
+    "disk": system.disk,
+    "backup": system.backup,
+    "clock": system.clock,
+    "broker": system.broker,
+    "wiring": system.wiring,
+}
 
 
 def examine(home: Home) -> Iterator[Finding]:
+    """Runs every check, which takes some seconds."""
+    from doorward.tools.doctor import sensors  # the models' libraries, which `glance` does without
+
+    slow: dict[str, Check] = {
+        "bundle": system.bundle,
+        "network": system.network,
+        "pins": system.pins,
+        "sensors": sensors.examine,
+        "services": parts.services,
+    }
+    return _run(home, {"store": system.store} | QUICK | slow)
+
+
+def glance(home: Home, status: Mapping[str, Any]) -> Iterator[Finding]:
+    """Gives what a running door's status says of its parts, and the checks that take no time."""
+    yield from parts.of(status["health"])
+    yield from _run(home, {"pins": lambda home, settings: parts.lock(home, settings, status)} | QUICK)
+
+
+def _run(home: Home, checks: Mapping[str, Check]) -> Iterator[Finding]:
     try:
         settings = home.settings()
     except DoorwardError as error:
-        yield Finding(
-            "settings", "failed", str(error), "Correct it, and run doctor again for the other checks"
-        )
+        yield Finding("settings", "failed", str(error), "Correct it. The other checks wait for that")
         return
     yield Finding("settings", "ok", str(home.settings_path))
-    checks: dict[str, Callable[[Home, Settings], Iterator[Finding]]] = {
-        "store": system.store,
-        "permissions": system.permissions,
-        "disk": system.disk,
-        "bundle": system.bundle,
-        "clock": system.clock,
-        "network": system.network,
-        "broker": system.broker,
-        "wiring": system.wiring,
-        "pins": system.pins,
-        "sensors": sensors.examine,
-    }
     for name, check in checks.items():
         try:
             yield from check(home, settings)

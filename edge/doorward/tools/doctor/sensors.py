@@ -15,6 +15,7 @@ from doorward.errors import DoorwardError
 from doorward.media.arrays import Grey
 from doorward.settings import Settings
 from doorward.store.home import Home
+from doorward.tools.doctor import levels, parts
 from doorward.tools.doctor.finding import Finding
 from doorward.vision.detect import FaceFinder
 from doorward.vision.quality import advice
@@ -22,7 +23,6 @@ from doorward.vision.quality import advice
 LISTEN_SECONDS = 2.0
 PATIENCE_SECONDS = 8.0
 """An RTSP camera takes seconds to send its first frame."""
-SILENT_DB, LOUD_DB = -85, -12
 DARK, BRIGHT = 40, 235
 
 
@@ -36,14 +36,13 @@ class Sample:
 def examine(home: Home, settings: Settings) -> Iterator[Finding]:
     sample = _through_daemon(home) if home.daemon_running() else _directly(settings)
     if sample.frame is None or sample.problems.get("camera"):
-        mend = 'Check the cable, and source under [camera]: a Pi camera module needs "picamera"'
-        yield Finding("camera", "failed", sample.problems.get("camera") or "no picture", mend)
+        yield parts.finding("camera", sample.problems.get("camera") or "no picture")
     else:
         yield Finding("camera", "ok", "pictures arrive")
         yield light(sample.frame, _finder(home))
-    yield microphone(sample.levels, sample.problems.get("microphone"))
+    yield levels.microphone(sample.levels, sample.problems.get("microphone"))
     if problem := sample.problems.get("speaker"):
-        yield Finding("speaker", "failed", problem, "Check the cable, and device under [speaker]")
+        yield parts.finding("speaker", problem)
 
 
 def light(frame: Grey, finder: FaceFinder | None) -> Finding:
@@ -60,22 +59,6 @@ def light(frame: Grey, finder: FaceFinder | None) -> Finding:
     if darkest > BRIGHT:
         return Finding("light", "warning", "the picture is washed out", f"Shade the camera. {again}")
     return Finding("light", "ok", "the scene is lit. To have a face judged, stand at the door")
-
-
-def microphone(levels: list[float], problem: str | None) -> Finding:
-    if problem or not levels:
-        return Finding(
-            "microphone", "failed", problem or "no sound", "Check the cable, and source under [microphone]"
-        )
-    usual, loudest = float(np.median(levels)), max(levels)
-    found = f"usually {usual:.0f} dBFS, at most {loudest:.0f} dBFS"
-    if loudest < SILENT_DB:
-        return Finding(
-            "microphone", "failed", f"silent: {found}", "Unmute it and raise its gain in alsamixer"
-        )
-    if usual > LOUD_DB:
-        return Finding("microphone", "warning", f"too loud: {found}", "Lower its gain in alsamixer")
-    return Finding("microphone", "ok", found)
 
 
 def _finder(home: Home) -> FaceFinder | None:
@@ -109,10 +92,8 @@ def _speaker_problem(device: str) -> str | None:
 
 
 def _through_daemon(home: Home) -> Sample:
-    client, sample, start = ControlClient(home), Sample(), time.monotonic()
-    while time.monotonic() - start < LISTEN_SECONDS:
-        sample.levels.append(client.look().status["level"])
-        time.sleep(0.05)
+    client = ControlClient(home)
+    sample = Sample(levels=levels.listen(client, LISTEN_SECONDS))
     view = client.look(picture=True)
     sample.problems = view.status["health"]
     if view.jpeg:

@@ -1,9 +1,10 @@
-"""Checks of the files, the models, the clock and the pins."""
+"""Checks of the files, the backups, the models, the clock and the pins."""
 
 import os
 import re
 import shlex
 import shutil
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,13 +15,15 @@ from doorward.daemon.homeassistant import connection
 from doorward.devices import pins as gpio
 from doorward.errors import CheckFailed
 from doorward.settings import LockSettings, Settings
+from doorward.store import backup_plan
 from doorward.store.clock import SOURCES, WallClock
 from doorward.store.home import Home
 from doorward.store.wiring import describe
+from doorward.tools.doctor import parts
 from doorward.tools.doctor.finding import Finding
-from doorward.tools.selftest import self_test
 
 LOW_DISK_MB = 100
+OLD_BACKUP_DAYS = 90
 BOOT_SETTINGS = Path("/boot/firmware/config.txt")
 DEVICES = {"video": ("video*", "media*"), "audio": ("snd/pcm*",), "gpio": ("gpiochip*",)}
 
@@ -70,7 +73,35 @@ def disk(home: Home, _: Settings) -> Iterator[Finding]:
         yield Finding("disk", "warning" if free else "failed", f"{free} MB free", mend)
 
 
+def backup(home: Home, _: Settings, now: float | None = None) -> Iterator[Finding]:
+    """A backup is too old once it lacks someone's enrolment, unless the timer's next one will have it."""
+    with home.store() as opened:
+        written, plan = backup_plan.last_backup(opened), backup_plan.read(opened)
+        enrolled = max((person.enrolled for person in opened.people.all()), default=None)
+    mend = "Download one on the console's Health page, or have them written on a timer: see doorward backup"
+    if written is None:
+        if enrolled is not None:
+            yield Finding("backup", "warning", "the log shows no backup", mend)
+        return
+    hours = max(0, (now or time.time()) - written) / 3600
+    found = f"the last backup was written {_age(hours)} ago"
+    if plan and hours > 2 * plan.every_hours:
+        yield Finding("backup", "warning", found, f"Check that {plan.folder} is there and has room")
+    elif not plan and enrolled is not None and enrolled > written:
+        yield Finding("backup", "warning", f"{found}, before the newest enrolment", mend)
+    elif not plan and hours > 24 * OLD_BACKUP_DAYS:
+        yield Finding("backup", "warning", found, mend)
+    else:
+        yield Finding("backup", "ok", found)
+
+
+def _age(hours: float) -> str:
+    return f"{hours // 24:.0f} days" if hours >= 48 else f"{int(hours)} h" if hours >= 1 else "under an hour"
+
+
 def bundle(home: Home, _: Settings) -> Iterator[Finding]:
+    from doorward.tools.selftest import self_test  # the models' libraries
+
     active = home.bundle()
     try:
         self_test(active)
@@ -133,19 +164,13 @@ def wiring(home: Home, _: Settings) -> Iterator[Finding]:
 
 def pins(home: Home, settings: Settings) -> Iterator[Finding]:
     lock = settings.lock
+    status = ControlClient(home).look().status if home.daemon_running() else None
+    yield from parts.lock(home, settings, status)
     if lock.pin is None:
-        mend = f"Set pin and unlock_level under [lock] in {home.settings_path}"
-        yield Finding("pins", "warning", "no pin is set, so the lock is simulated", mend)
         return
-    if not home.daemon_running():
+    if status is None:
         gpio.check(lock)
         yield Finding("pins", "ok", f"every pin can be claimed; GPIO {lock.pin} was held locked")
-    elif problem := (status := ControlClient(home).look().status)["health"].get("lock"):
-        yield Finding("pins", "failed", problem)
-    elif status["simulated"]:
-        yield Finding("pins", "warning", "the running door simulates its lock", "Restart it, on live sensors")
-    else:
-        yield Finding("pins", "ok", "held by the running door")
     if BOOT_SETTINGS.exists():
         yield from boot_level(lock, BOOT_SETTINGS)
 

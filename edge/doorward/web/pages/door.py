@@ -1,15 +1,16 @@
-"""The live view, unlocking, and health."""
+"""The live view, unlocking, and the demo's keypad."""
 
 import base64
 import math
 
-from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
+from doorward.web.pages.snapshots import notes_on
 from doorward.web.state import BY, state
 
 RECENT = 4
-NOTABLE = ("granted", "denied", "stranger", "forced_open", "held_open")
+NOTABLE = ("granted", "denied", "stranger", "unjudged", "bell", "forced_open", "held_open")
 
 routes = Blueprint("door", __name__)
 
@@ -28,7 +29,8 @@ def view() -> ResponseReturnValue:
 @routes.get("/api/recent")
 def recent() -> ResponseReturnValue:
     events = [event for kind in NOTABLE for event in state().store.log.query(kind, limit=RECENT)]
-    return render_template("recent.html", events=sorted(events, key=lambda event: -event.id)[:RECENT])
+    events = sorted(events, key=lambda event: -event.id)[:RECENT]
+    return render_template("recent.html", events=events, notes=notes_on(events))
 
 
 @routes.post("/api/unlock")
@@ -41,20 +43,14 @@ def unlock() -> ResponseReturnValue:
     return {}
 
 
-@routes.get("/health")
-def health() -> ResponseReturnValue:
-    shared = state()
-    return render_template(
-        "health.html",
-        status=shared.view().status,
-        clock=shared.clock,
-        bundle=shared.store.bundles.active_id(),
-        residents=len(shared.store.people.all()),
-    )
-
-
-@routes.post("/health/clock")
-def confirm_clock() -> ResponseReturnValue:
-    state().clock.confirm(BY)
-    flash("Schedules and guest passes now follow this clock, until the next boot.")
-    return redirect(url_for("door.health"), 303)
+@routes.post("/api/simulate/<any(keys, card, bell):part>")
+def simulate(part: str) -> ResponseReturnValue:
+    """Works the demo's keypad, reader and bell. A real door refuses."""
+    door, value = state().daemon, request.form.get("value", "")
+    if part == "keys":
+        door.press(value)
+    elif part == "card":
+        door.show_card(value)
+    else:
+        door.ring()
+    return {}

@@ -4,7 +4,7 @@ import time
 from typing import BinaryIO, cast, get_args
 
 import msgspec
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, abort, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from doorward.access import names
@@ -63,9 +63,7 @@ def cancel() -> ResponseReturnValue:
 @routes.post("/api/enrol/upload")
 def upload() -> ResponseReturnValue:
     shared = state()
-    if not shared.uploading.acquire(blocking=False):
-        abort(409, "Another upload is under way. Try again when it is done.")
-    try:
+    with shared.heavy_work():
         request.max_form_parts = UPLOAD_FILES + OTHER_FIELDS
         application = _application()
         photos, recordings, videos = (_uploads(field) for field in ("photos", "recordings", "videos"))
@@ -74,13 +72,17 @@ def upload() -> ResponseReturnValue:
         from doorward.enrolment.guide import session  # the models' libraries, which no other page needs
 
         result = session.store(shared.home, application, photos, recordings, videos)
-    finally:
-        shared.uploading.release()
     return _finished(result)
 
 
 def _finished(result: Result) -> ResponseReturnValue:
-    return {"result": msgspec.structs.asdict(result) | {"notes": list(map(wording.sentence, result.notes))}}
+    person = state().store.people.find(result.name)
+    shown = {
+        "notes": list(map(wording.sentence, result.notes)),
+        "page": url_for("people.one", number=person.id) if person else url_for("people.everyone"),
+        "needs_code": bool(person and not person.voices and not state().store.credentials.kinds(person.name)),
+    }
+    return {"result": msgspec.structs.asdict(result) | shown}
 
 
 def _uploads(field: str) -> list[Upload]:
@@ -97,14 +99,18 @@ def _application() -> EnrolmentRequest:
     if fields.get("consent") != "yes":
         raise InputError("enrolment needs the person's consent")
     different = tuple(shared.person(number).name for number in fields.getlist("different_from", type=int))
-    person = shared.store.people.find(name)
+    person, no_voice = shared.store.people.find(name), fields.get("voice") == "no"
     if mode != "new":
         if not person:
             raise InputError(f"nobody named {name} is enrolled any more")
-        return EnrolmentRequest(person.name, "console", cast(Mode, mode), different_from=different)
+        return EnrolmentRequest(
+            person.name, "console", cast(Mode, mode), different_from=different, no_voice=no_voice
+        )
     if person:
         raise NameTaken(f"the name {person.name} is taken")
     expires = schedule_form.expiry(fields, shared.clock.zone)
     if expires and expires.timestamp() <= time.time():
         raise InputError("the guest's access would already have ended. Choose a later time")
-    return EnrolmentRequest(name, "console", "new", schedule_form.schedule(fields), expires, different)
+    return EnrolmentRequest(
+        name, "console", "new", schedule_form.schedule(fields), expires, different, no_voice=no_voice
+    )

@@ -1,4 +1,5 @@
 import { look } from "./camera.js";
+import { offerKeypad } from "./keypad.js";
 import { $, call, poll, tell, write } from "./page.js";
 
 const MODES = { observing: "Observing only", simulated: "Simulated lock", enrolling: "Enrolling" };
@@ -16,6 +17,8 @@ poll(100, async () => {
   write($("state"), view ? (view.locked ? "Locked" : "Unlocked") : "Unknown");
   write($("contact"), { true: "The door is open", false: "The door is closed" }[view?.door_open] ?? "");
   for (const [mode, tag] of tags) tag.hidden = !view?.[mode];
+  $("bell").hidden = !view?.locked || typeof view.bell_seconds_ago !== "number";
+  if (view) offerKeypad(view);
   const broken = Object.keys(view?.health ?? {}).filter((part) => view.health[part]);
   tell($("trouble"), broken.length ? `Needs attention: ${broken.join(", ")}` : "");
 });
@@ -24,7 +27,10 @@ let shown = "";
 poll(1500, async () => {
   // The console's own template, in which names are already escaped.
   const html = await call("/api/recent").then((response) => response.text()).catch(() => shown);
-  if (html !== shown) $("recent").innerHTML = shown = html;
+  if (html === shown) return;
+  const opened = [...$("recent").querySelectorAll("details[open]")].map((details) => details.id);
+  $("recent").innerHTML = shown = html;
+  for (const id of opened) $(id)?.setAttribute("open", "");
 });
 
 $("confirm").addEventListener("click", () => {

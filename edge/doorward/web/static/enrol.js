@@ -7,6 +7,7 @@ const FILE_FIELDS = ["photos", "recordings", "videos"];
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const fields = new FormData(form);
+  if (fields.get("voice") === "no") fields.delete("recordings");
   const atDoor = fields.get("how") === "door";
   tell($("problem"), "");
   document.querySelector(".camera").hidden = !atDoor;
@@ -16,7 +17,12 @@ form.addEventListener("submit", async (event) => {
   try {
     const result = await (atDoor ? guided(fields) : upload(fields));
     write($("who"), result.name);
-    write($("summary"), `Pictures: ${result.faces}. Speech: ${Math.round(result.speech_seconds)} seconds.`);
+    const speech = result.speech_seconds ? ` Speech: ${Math.round(result.speech_seconds)} seconds.` : "";
+    write($("summary"), `Pictures: ${result.faces}.${speech}`);
+    write($("page"), result.needs_code ? "Give them a PIN or a card" : "See their page");
+    $("page").href = result.page;
+    $("page").classList.toggle("primary", result.needs_code);
+    $("try").hidden = result.needs_code;
     tell($("notes"), result.notes.join("\n"));
     show("done");
   } catch (error) {

@@ -10,12 +10,19 @@ for (const button of document.querySelectorAll("[data-opens]")) {
   askFirst(button, $(button.dataset.opens));
 }
 for (const form of document.querySelectorAll("[data-instant]")) {
-  form.addEventListener("change", () => form.requestSubmit());
+  // Not on a date, which changes with each digit that is typed.
+  form.addEventListener("change", (event) => event.target.matches("select") && form.requestSubmit());
+}
+for (const form of document.querySelectorAll("[data-busy]")) {
+  const button = form.querySelector("button");
+  const { textContent } = button;
+  form.addEventListener("submit", () => Object.assign(button, { disabled: true, textContent: form.dataset.busy }));
+  addEventListener("pageshow", () => Object.assign(button, { disabled: false, textContent }));
 }
 
 /** The response, or an Error with the console's own words. */
-export async function call(path, method = "GET", body = undefined) {
-  const options = { method, body, headers: { "X-CSRF-Token": csrf }, signal: AbortSignal.timeout(8000) };
+export async function call(path, method = "GET", body = undefined, milliseconds = 8000) {
+  const options = { method, body, headers: { "X-CSRF-Token": csrf }, signal: AbortSignal.timeout(milliseconds) };
   const response = await fetch(path, options).catch(() => null);
   if (response?.status === 401) location.assign("/login");
   if (response?.ok) return response;
