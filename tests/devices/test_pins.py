@@ -10,6 +10,7 @@ from gpiozero.pins.mock import MockFactory
 
 from doorward.daemon.lock_loop import LockLoop
 from doorward.devices.pins import GpioPins
+from doorward.devices.wiegand import WiegandReader
 from doorward.door.latch import Latch
 from doorward.errors import DeviceError
 from doorward.settings import LockSettings
@@ -64,6 +65,19 @@ def test_an_active_low_relay_is_claimed_at_its_locked_level(lgpio):
         pins.write(released=True, buzzing=False)
     assert lgpio.levels == [1, 0, 1]
     lgpio.gpio_claim_input.assert_not_called()  # it is never left floating
+
+
+def test_a_wiegand_key_comes_through_lgpios_alerts_with_their_nanoseconds(lgpio):
+    lgpio.gpio_get_mode.return_value = 0  # an input
+    now, events = [0.0], []
+    reader = WiegandReader(5, 6, lgpio.factory, lambda: now[0])
+    with reader.running(events.append):
+        assert reader.opened.wait(60)
+        alerts = {call.args[1:3]: call.args[3] for call in lgpio.callback.call_args_list}
+        for at, pin in enumerate((6, 5, 5, 6)):
+            alerts[pin, lgpio.FALLING_EDGE](0, pin, 0, 1_800_000_000 * 10**9 + at * 2_000_000)
+        now[0] = 0.2
+        assert eventually(lambda: events)[0].key == "9"
 
 
 @pytest.fixture

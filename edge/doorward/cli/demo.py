@@ -58,7 +58,7 @@ def _narrate(event: Event) -> None:
 def _visit(stage: Stage, daemon: Daemon, actor: Actor, welcome: bool) -> Outcome:
     """The prompt budget is cleared first, as an owner can: each impostor is to fail on their own account."""
     with daemon.home.store() as store:
-        if (resident := store.people.find(RESIDENT)) and resident.prompts:
+        if (resident := store.people.find(RESIDENT)) and resident.recent_prompts:
             store.people.clear_prompts(RESIDENT, by="demo")
     return stage.visit(daemon, actor, 3 if welcome else 2)
 

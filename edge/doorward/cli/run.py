@@ -42,7 +42,7 @@ def stop_signals() -> Iterator[Callable[[], bool]]:
 
 @click.command("run")
 @click.option("--camera", metavar="SRC", help="An index, /dev/video*, picamera, a URL, a video or a photo.")
-@click.option("--microphone", metavar="SRC", help="Part of a device's name, or a recording.")
+@click.option("--microphone", metavar="SRC", help="Part of a device's name, a recording or a URL.")
 @click.option("--observe", is_flag=True, help="Decide and log, but don't open. The exit button still works.")
 @click.option("--quiet", is_flag=True, help="Print only starts, stops and faults: no names and no prompts.")
 @click.option("--json", "as_json", is_flag=True, help="Print each event as a line of JSON.")

@@ -7,8 +7,10 @@ from doorward.door.events import Details, Event, EventKind, Report
 
 QUIET_SECONDS = 10.0
 """The least time between rings, so that neither a child nor a loose wire floods the owner's phone."""
+GLANCE_SECONDS = 3.0
+"""A longer time out of view starts the wait again, so that passers-by do not add up to one."""
 GONE_SECONDS = 15.0
-"""A stranger who turns away for less than this is still on the same wait."""
+"""After a ring, the porch must be free of strangers for this long before a wait rings again."""
 
 
 class BellSource(StrEnum):
@@ -28,8 +30,7 @@ class Bell:
 
     def __init__(self, wait_seconds: float, report: Report) -> None:
         self._wait_seconds, self._report = wait_seconds, report
-        self.rang_at = self._attended_at = self._seen_at = -math.inf
-        self._since: float | None = None  # of a wait that nothing has answered yet
+        self.rang_at = self._attended_at = self._seen_at = self._since = -math.inf
 
     def press(self, now: float) -> None:
         self.attend(now)
@@ -37,17 +38,19 @@ class Bell:
 
     def attend(self, now: float) -> None:
         """The visitor has rung or been let in, so their wait needs no ring."""
-        self._since, self._attended_at = None, now
+        self._attended_at = now
 
     def watch(self, now: float, stranger_in_view: bool) -> None:
         """One wait gives one ring, however long it lasts."""
         if not stranger_in_view:
             return
-        if now - max(self._seen_at, self._attended_at) > GONE_SECONDS:
+        if now - self._seen_at > GLANCE_SECONDS:
             self._since = now
         self._seen_at = now
-        if self._since is not None and 0 < self._wait_seconds <= now - self._since:
-            self._since = None
+        if now - self._attended_at <= GONE_SECONDS:
+            self.attend(now)
+        elif 0 < self._wait_seconds <= now - self._since:
+            self.attend(now)
             self._ring(BellSource.WAITING, now)
 
     def _ring(self, source: BellSource, now: float) -> None:

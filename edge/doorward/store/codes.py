@@ -107,6 +107,13 @@ class Codes:
                 self._change(record, ended=CodeState.VOID)
         return len(unused)
 
+    def erase_named(self, name: str) -> None:
+        """For a removal: erase the codes that were issued under this name before it was a resident's."""
+        with self._db.writing():
+            for record in self._records():
+                if record.person is None and names.key(record.code.guest) == names.key(name):
+                    self._db.run("DELETE FROM guest_codes WHERE id = ?", record.code.id)
+
     def _barred(self, record: _Record, now: datetime | None) -> Reason | None:
         """A resident's rules hold for their code, even if they were enrolled after it was issued."""
         number = self._roster.number_of(record.code.guest) if record.person is None else record.person
