@@ -91,9 +91,9 @@ class Gallery:
             )
         residents, models = self._current()
         if video is None:
-            seen, speech = checking.see_photos(models, faces), checking.hear(models, sound)
+            seen, speech = checking.see_photos(models, faces), checking.hear(models, sound, digits)
         else:
-            speech = checking.hear(models, sound)
+            speech = checking.hear(models, sound, digits)
             seen = checking.see_video(models, video, speech)
         evidence = checking.with_reply(seen, speech, digits)
         return Decision.of(decide(evidence, residents.matcher, residents.barred))

@@ -174,7 +174,7 @@ def test_staying_in_view_opens_once_and_coming_back_opens_again(door):
 
 def test_a_glimpse_of_a_resident_is_not_prompted(door):
     door.stage.enter(actor(ANNA))
-    door.stage.wait(0.45)
+    door.stage.wait(0.25)  # a claim takes three looks
     door.stage.leave()
     door.stage.wait(3)
     assert door.of("prompt", "advice", "stranger") == []

@@ -31,7 +31,7 @@ class Retry:
     phrase: str | None
     """What to mend, which is said before the digits."""
     held: Event | None
-    """The refusal of a reply that was only not certain enough. It is reported if no prompt follows."""
+    """The refusal of a first reply that was only not certain enough, to report if no prompt follows."""
 
 
 def is_a_try(reply: Reply) -> bool:

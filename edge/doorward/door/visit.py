@@ -249,7 +249,7 @@ class VisitController:
         event = reports.with_hint(event, hint)
         self._end(attempt)
         self._drop_retry()
-        held = verdict.nearly and not attempt.presence.over
+        held = verdict.nearly and not (attempt.previous or attempt.presence.over)
         if not held:
             self._report(event)
         if not attempt.presence.over:

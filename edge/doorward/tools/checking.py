@@ -50,9 +50,9 @@ class Decision:
         )
 
 
-def hear(models: LoadedModels, voice: MediaInput) -> Utterance:
+def hear(models: LoadedModels, voice: MediaInput, digits: str | None) -> Utterance:
     label = "the recording" if isinstance(voice, np.ndarray) else str(voice)
-    utterance = models.listener.hear(sampling.sound(label, voice))
+    utterance = models.listener.hear(sampling.sound(label, voice), digits)
     models.listener.reset()  # its buffers for a long recording would stay while the pictures are decoded
     if utterance.embedding is None:
         raise sampling.no_speech(label)
