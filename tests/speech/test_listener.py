@@ -10,6 +10,7 @@ from doorward.media.sound import read_sound
 from doorward.speech.advice import SpeechAdvice
 from doorward.speech.listener import MAX_SECONDS, Listener
 from doorward.speech.sinc import RATE
+from doorward.tools.staging import cast
 
 SPEAKERS = ("george", "jackson", "lucas", "nicolas", "theo", "yweweler")
 
@@ -33,7 +34,7 @@ def until_ended(listener, sound, prompt=None):
     listener.reset()
     if prompt:
         listener.expect(prompt)
-    stream = np.pad(sound, (0, 3 * RATE))
+    stream = np.pad(sound, (0, 5 * RATE))
     for start in range(0, len(stream), 320):
         listener.feed(stream[start : start + 320])
         if listener.ended:
@@ -93,12 +94,38 @@ def test_a_stream_gives_what_the_whole_recording_does(listener, say):
 
 
 def test_the_prompt_ends_at_once_despite_long_pauses_within_it(listener, say):
-    assert -0.15 < until_ended(listener, say("4719", pause=1.0), "4719") < 0.26
+    assert -0.15 < until_ended(listener, say("4719", pause=3.0), "4719") < 0.26
     assert listener.finish().says("4719")
 
 
+@pytest.mark.parametrize("gap", [0.0, 0.3, 1.2])
+def test_okay_before_the_digits_is_no_part_of_the_reply(listener, say, gap):
+    plain, okay = listener.hear(say("4719")), np.pad(cast.okay(), (0, int(gap * RATE)))
+    assert until_ended(listener, np.concatenate([okay, say("4719")]), "4719") < 0.26
+    heard = listener.finish()
+    assert heard.says("4719") and heard.start == pytest.approx(len(okay) / RATE + plain.start, abs=0.15)
+    assert heard.embedding @ plain.embedding > 0.9
+    assert not listener.hear(okay, "4719").has_digits
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["before", "after"])
+def test_a_recording_beside_the_digits_does_not_lend_them_its_voice(listener, say, order):
+    words = np.tile(np.pad(cast.okay(), 800), 8)
+    theirs, own = listener.hear(words).embedding, listener.hear(say("4719")).embedding
+    heard = listener.hear(np.concatenate([words, np.pad(say("4719"), 3200)][::order]), "4719")
+    assert heard.says("4719") and heard.embedding @ own > 0.8 > heard.embedding @ theirs
+
+
+@pytest.mark.parametrize("digits", ["24719", "04719", "47819", "47192", "44719"])
+def test_one_digit_more_does_not_pass_even_after_okay(listener, say, digits):
+    for lead in (np.zeros(0), cast.okay()):
+        until_ended(listener, np.concatenate([lead, say(digits, pause=0.05)]), "4719")
+        assert not listener.finish().says("4719")
+
+
 def test_other_digits_are_waited_for(listener, say):
-    assert 1.2 < until_ended(listener, say("471"), "4719") < 1.7
+    assert 1.2 < until_ended(listener, say("258"), "4719") < 1.7
+    assert 3.7 < until_ended(listener, say("471"), "4719") < 4.3
     assert not listener.finish().says("4719")
     listener.feed(say("9"))
     assert listener.speaking and not listener.ended

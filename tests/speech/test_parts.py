@@ -81,12 +81,15 @@ def test_only_the_spoken_digits_in_their_order_leave_no_doubt():
     assert digits.prompt_cost(rows, "4779") == 0
     assert digits.count_digits(rows) == 4
     for wrong in ("4719", "7479", "479", "47790", "779"):
-        assert digits.prompt_cost(rows, wrong) >= 13
+        assert digits.prompt_cost(rows, wrong) >= 15 - digits.BLANK_COST
 
 
 def test_oh_is_a_zero_and_other_words_are_not_overlooked():
     assert digits.prompt_cost(rows_for(digits.OH, digits.ZERO + 1), "01") == 0
-    assert digits.prompt_cost(rows_for(digits.OTHER, digits.ZERO, digits.ZERO + 1), "01") >= 13
+    assert (
+        digits.prompt_cost(rows_for(digits.OTHER, digits.ZERO, digits.ZERO + 1), "01")
+        >= 15 - digits.BLANK_COST
+    )
 
 
 @given(st.integers(1, 700), st.lists(st.integers(0, 700), max_size=8))

@@ -1,8 +1,9 @@
 """Synthesize the door's own voice and the demo's staged voices with Piper.
 
     pip install piper-tts huggingface-hub soundfile
-    python training/recipes/make_clips.py
+    python training/recipes/make_clips.py [KEY...]
 
+A KEY is a digit, a key of `PHRASES` or a staged voice's name. Without any, every clip is made.
 Piper samples at random, so each run gives slightly different clips. Run `doorward demo` afterwards.
 """
 
@@ -29,6 +30,11 @@ STAGED = {
     "john": "en/en_US/john/medium/en_US-john-medium",
 }
 TAKES = 4
+FILLER = "Okay,"
+"""What a chatty staged visitor says before the digits."""
+CALM, BRISK = 1.1, 0.9
+"""Piper's length scales. The visitor waits through every word of a prompt, so those are brisk."""
+PROMPT_WORDS = {"say", "again", *"0123456789"}
 
 
 def load(name: str) -> PiperVoice:
@@ -36,11 +42,11 @@ def load(name: str) -> PiperVoice:
     return PiperVoice.load(model, config)
 
 
-def takes(voice: PiperVoice, text: str, count: int, spare: int) -> list[Floats]:
+def takes(voice: PiperVoice, text: str, count: int, spare: int, pace: float = CALM) -> list[Floats]:
     """The takes of most ordinary length: on a single word, Piper sometimes mumbles on or stops short."""
-    made = []
+    made, manner = [], SynthesisConfig(length_scale=pace, noise_scale=0.5, noise_w_scale=0.5)
     for _ in range(count + spare):
-        chunks = voice.synthesize(text, SynthesisConfig(length_scale=1.1, noise_scale=0.5, noise_w_scale=0.5))
+        chunks = voice.synthesize(text, manner)
         samples = np.concatenate([chunk.audio_float_array for chunk in chunks])
         samples = trim(soxr.resample(samples, voice.config.sample_rate, RATE))
         made.append(0.7 * samples / np.abs(samples).max())
@@ -54,18 +60,23 @@ def write(path: Path, samples: Floats, subtype: str) -> None:
 
 
 @click.command(help=__doc__)
-def main() -> None:
+@click.argument("keys", nargs=-1)
+def main(keys: tuple[str, ...]) -> None:
+    texts = PHRASES | {str(digit): f"{word}." for digit, word in enumerate(WORDS)}
+    if unknown := set(keys) - {*texts, *STAGED}:
+        raise click.UsageError(f"no clip is called {', '.join(sorted(unknown))}")
     voice = load(DOOR)
-    for key, text in (PHRASES | {str(digit): f"{word}." for digit, word in enumerate(WORDS)}).items():
-        (samples,) = takes(voice, text, 1, spare=2 * key.isdigit())
+    for key in (key for key in keys or texts if key in texts):
+        spare, pace = (2, BRISK) if key in PROMPT_WORDS else (0, CALM)
+        (samples,) = takes(voice, texts[key], 1, spare, pace)
         write(PACKAGE / "devices" / "voice" / f"{key}.wav", samples, "PCM_16")
-    for name, model in STAGED.items():
-        voice = load(model)
+    for name in (name for name in keys or STAGED if name in STAGED):
+        voice, folder = load(STAGED[name]), PACKAGE / "tools" / "staging" / "voices" / name
+        if name == "ljspeech":
+            write(folder / "filler.ogg", takes(voice, FILLER, 1, spare=2)[0], "OPUS")
         for digit, word in enumerate(WORDS):
             for take, samples in enumerate(takes(voice, f"{word}.", TAKES, spare=3)):
-                write(
-                    PACKAGE / "tools" / "staging" / "voices" / name / f"{digit}_{take}.ogg", samples, "OPUS"
-                )
+                write(folder / f"{digit}_{take}.ogg", samples, "OPUS")
 
 
 if __name__ == "__main__":

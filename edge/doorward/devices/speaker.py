@@ -17,10 +17,10 @@ from doorward.devices.feed import STOP_SECONDS
 from doorward.devices.sensor_buffer import Clock
 from doorward.media.arrays import Floats
 from doorward.media.sound import RATE
+from doorward.speech.echo import ECHO_SECONDS
 
 CLIPS = Path(__file__).parent / "voice"
-GAP_SECONDS = 0.08
-ECHO_SECONDS = 0.15
+GAP_SECONDS = 0.05
 SLACK_SECONDS = 3.0
 """How much longer than its own length an utterance may take, with the opening of the device."""
 STUCK = "the speaker is stuck: it did not finish speaking. Replug it, and restart doorward if this stays"
@@ -43,6 +43,8 @@ class Speaker:
     def __init__(self, clock: Clock = time.monotonic) -> None:
         self.clock = clock
         self.quiet_since = -math.inf
+        self.spoken: Floats | None = None
+        """The samples of the last thing said aloud."""
         self.problem: str | None = None
 
     def say(self, words: Sequence[str]) -> None:
@@ -82,10 +84,11 @@ class Loudspeaker(Speaker):
         samples = render(words)
         with self._changed:
             if self._stuck():
-                self._next, self.quiet_since = None, self.clock()
+                self._next, self.spoken, self.quiet_since = None, None, self.clock()
                 return
             deadline = self.clock() + len(samples) / RATE + SLACK_SECONDS
             self._next, self.quiet_since = (samples, deadline), deadline + ECHO_SECONDS
+            self.spoken = samples
             self._changed.notify()
 
     @contextmanager

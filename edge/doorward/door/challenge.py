@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from doorward.identity.evidence import View
-from doorward.media.arrays import Grey
+from doorward.media.arrays import Floats, Grey
 from doorward.media.captured import Sound
-from doorward.media.sound import RATE
 from doorward.speech import prompts
+from doorward.speech.echo import EchoFilter
 from doorward.speech.listener import Listener
 from doorward.speech.utterance import Utterance
 
@@ -22,6 +22,8 @@ MARGIN_SECONDS = 0.3
 """Frames this near to the speech count as seen with it."""
 PICTURE_SECONDS = 2.0
 """The longest wait, after the speech, for the pictures of a camera that lags."""
+OVERTIME_SECONDS = 10.0
+"""A reply that has begun in time may go on for this much longer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,7 @@ class Challenge:
         self._listener, self._liveness, self._reply_seconds = listener, liveness, reply_seconds
         self._looks: list[tuple[float, View]] = []
         self._deadline = math.inf
+        self._echo: EchoFilter | None = None
         self._origin: float | None = None  # the time of the first sample fed
         self._heard: tuple[float, Utterance] | None = None  # that origin, and the finished reply
         self._verdict: LivenessVerdict | None = None  # good until the next frame
@@ -61,22 +64,26 @@ class Challenge:
     def listening(self) -> bool:
         return self._origin is not None and self._heard is None
 
-    def hear(self, sound: Sound, quiet_since: float) -> Reply | None:
-        """The reply, once heard and seen. What was captured before `quiet_since` is the door's own voice."""
+    def hear(self, sound: Sound, quiet_since: float, spoken: Floats | None = None) -> Reply | None:
+        """The reply, once heard and seen. Give it every sound from the start of the prompt on.
+
+        `quiet_since` and `spoken` are the announcer's. With them the door's own voice is taken out.
+        """
         if self._heard:
             return self._reply(*self._heard, sound.end)
-        samples = sound.samples
+        self._echo = self._echo or EchoFilter(spoken)
+        if (visitors := self._echo.feed(sound, quiet_since)) is None:
+            return None
         if self._origin is None:
-            if sound.end <= quiet_since:
-                return None
-            self._origin = max(sound.time, quiet_since)
-            self._deadline = min(self._deadline, self._origin + self._reply_seconds)
-            samples = samples[int((self._origin - sound.time) * RATE) :]
-        self._listener.feed(samples)
-        late = sound.end >= self._deadline
+            self._origin = visitors.time
+            self._deadline = min(self._deadline, sound.end + self._reply_seconds)
+        self._listener.feed(visitors.samples)
+        late = sound.end >= self._deadline + (OVERTIME_SECONDS if self._listener.digit_count else 0)
         if not (late or self._listener.ended):
             return None
         utterance = self._listener.finish()
+        if utterance.has_digits and self._echo.is_own(utterance.samples):
+            utterance = Utterance()
         if late or utterance.has_digits:  # a cough, a dog or a "pardon?" does not use up the prompt
             self._heard = self._origin, utterance
             return self._reply(*self._heard, sound.end)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -12,8 +13,14 @@ BLANK, ZERO, OH, OTHER = 0, 1, 11, 12
 WORD_CLASSES, PHONEME_CLASSES = 13, 40
 ACTIVITY = WORD_CLASSES + PHONEME_CLASSES
 OUTPUTS = ACTIVITY + 1
-BLANK_COST, OTHER_COST = 2, 3
+BLANK_COST, OTHER_COST = 5, 5
 """In log odds. CTC leans to blanks, which would hide an extra digit, and takes accents for other words."""
+OTHER_MARGIN = 2
+"""A word is surely no digit if it beats every digit by this much."""
+WORD_STEPS = 12
+"""No digit's sound begins longer than this before the step that names it."""
+OKAY_STEPS = 8
+"""An "oh" with another word this soon after it is the start of "okay"."""
 
 
 def excess_path_cost(logits: Floats, labels: Sequence[int]) -> float:
@@ -47,6 +54,33 @@ def prompt_cost(rows: Floats, digits: str) -> float:
 
 
 def count_digits(rows: Floats) -> int:
+    """The "oh" that begins "okay" is not one."""
     best = rows[:, :WORD_CLASSES].argmax(axis=1)
-    words = best[np.diff(best, prepend=BLANK) != 0]
-    return int(np.count_nonzero((words != BLANK) & (words != OTHER)))
+    words = [word for word, _ in groupby(best.tolist()) if word != BLANK]
+    return sum(word != OTHER and (word, after) != (OH, OTHER) for word, after in pairwise([*words, BLANK]))
+
+
+def digit_span(rows: Floats) -> tuple[int, int]:
+    """The first step of the digits and the one after their last, without "okay" before or "please" after.
+
+    Only what is surely no digit is left out. Each cut is at the step that is least like speech.
+    """
+    other, blank, activity = rows[:, OTHER], rows[:, BLANK], rows[:, ACTIVITY]
+    others = np.flatnonzero(other > blank)
+    other = other - OTHER_MARGIN
+    rival = np.maximum(other, blank - BLANK_COST)
+    np.maximum(rival[1:], other[:-1], out=rival[1:])
+    np.maximum(rival[:-1], other[1:], out=rival[:-1])
+    digit = rows[:, ZERO:OH].max(axis=1) > rival
+    for step in np.flatnonzero(rows[:, OH] > rival).tolist():
+        digit[step] |= not np.any((others > step) & (others <= step + OKAY_STEPS))
+    if not len(steps := np.flatnonzero(digit)):
+        return 0, len(rows)
+    first, last = int(steps[0]), int(steps[-1])
+    start = int(others[others < first].max(initial=max(-1, first - WORD_STEPS - 1))) + 1
+    if 0 < start < first:
+        start += int(activity[start:first].argmin())
+    end = int(others[others > last + 2].min(initial=len(rows)))
+    if end < len(rows):
+        end = last + 3 + int(activity[last + 3 : end + 1].argmin())
+    return start, end
