@@ -2,9 +2,11 @@
 
 import base64
 import shutil
+import socket
 import subprocess
 import threading
 import time
+from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import cv2
@@ -111,3 +113,44 @@ class Mjpeg:
         self.closed = True
         self.server.shutdown()
         self.server.server_close()
+
+
+def _free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def flash_and_beep(scheme, codec, folder):
+    """The URL of a live H.264 stream that flashes and beeps at once, every second."""
+    for program in ("ffmpeg", "mediamtx")[: 1 + (scheme == "rtsp")]:
+        if not shutil.which(program):
+            pytest.skip(f"needs {program}")
+    port, rate = _free_port(), 8000 if codec.startswith("pcm") else 48000
+    url = f"{scheme}://127.0.0.1:{port}/cam"
+    picture = "color=black:s=64x48:r=15,drawbox=c=white:t=fill:enable='lt(mod(t,1),0.3)'"
+    sound = f"aevalsrc='0.5*sin(2000*PI*t)*lt(mod(t,1),0.3)':s={rate}:n={rate // 50}"
+    command = ["ffmpeg", "-nostdin", "-re", "-f", "lavfi", "-i", f"{picture}[out0];{sound}[out1]"]
+    command += ["-c:v", "libx264", "-tune", "zerolatency", "-g", "15", "-c:a", codec]
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            stack.callback(stack.enter_context(subprocess.Popen(arguments, cwd=folder, **quiet)).kill)
+
+        if scheme == "rtsp":
+            others = "".join(f"{name}: no\n" for name in ("rtmp", "hls", "webrtc", "srt"))
+            settings = f"rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\n{others}paths: {{cam: {{}}}}\n"
+            (folder / "mediamtx.yml").write_text(settings)
+            start("mediamtx", "mediamtx.yml")
+            eventually(lambda: _listening(port))
+            start(*command, "-f", "rtsp", "-rtsp_transport", "tcp", url)
+        else:
+            start(*command, "-f", "flv", "-listen", "1", url)
+        yield url

@@ -23,13 +23,13 @@ def may_hold_secret(source: str) -> bool:
     return bool(re.search(r"@|:/|//|[/?&].*=|^\W*(rtsp|http)s?\b", source, re.IGNORECASE))
 
 
-def stream_url(source: str) -> str:
+def stream_url(source: str, setting: str = "camera.source") -> str:
     """The URL as FFmpeg needs it, with the user name and password escaped unless they already are."""
     scheme, _, rest = source.strip().partition("://")
     scheme = scheme.lower()
     if scheme not in SCHEMES or not (reading := _split(rest)):
         raise InputError(
-            "camera.source is neither a file nor a well-formed URL. Write a URL like "
+            f"{setting} is neither a file nor a well-formed URL. Write a URL like "
             f"rtsp://USER:PASSWORD@HOST:554/PATH, beginning with one of: {', '.join(SCHEMES)}"
         )
     login, location = reading

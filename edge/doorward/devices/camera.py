@@ -1,5 +1,6 @@
 """What all cameras share, and USB cameras."""
 
+import math
 import os
 from abc import abstractmethod
 from collections.abc import Generator
@@ -40,22 +41,27 @@ class Camera(SensorFeed):
 
     def __init__(self, settings: CameraSettings) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self._due = settings, -math.inf
 
     @abstractmethod
     def images(self) -> Images:
         """Raises instead of waiting for ever."""
 
     def capture(self, sensors: SensorBuffer) -> None:
-        period, due = 1 / self.settings.fps, sensors.clock()
         with closing(self.images()) as images:
             for image in images:
                 if self.stopping.is_set():
                     return
-                now = sensors.clock()
-                if now >= due - period / 2:
-                    due = max(due + period, now)
-                    sensors.put(Frame(prepare(image, self.settings), now))
+                if self.is_due(now := sensors.clock()):
+                    self.deliver(sensors, image, now)
+
+    def is_due(self, time: float) -> bool:
+        """Whether a frame of this time is one of the `fps` a second that are passed on."""
+        return time >= self._due - 0.5 / self.settings.fps
+
+    def deliver(self, sensors: SensorBuffer, image: cv2.typing.MatLike, time: float) -> None:
+        self._due = max(self._due + 1 / self.settings.fps, time)
+        sensors.put(Frame(prepare(image, self.settings), time))
 
 
 class UsbCamera(Camera):
