@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from doorward.errors import CheckFailed
 from doorward.models.bundle import DEFAULT
 from doorward.tools.bench import device, door, profiling, report, timing
+from doorward.tools.bench.scene import staged
 from support.visitors import doorward
 
 SCRIPTS = Path(__file__).parents[2] / "campaigns"
@@ -25,10 +27,19 @@ def test_a_run_covers_every_stage_and_the_daemon_and_leaves_the_home_alone(home,
     assert timings.keys() == report.GROUPS.keys() and figures.keys() == report.FIGURES.keys()
     assert list(timings["threads"]) == ["1", "2"]
     assert figures["opened"] == 1 and timings["daemon"]["last digit to pin"]["p50"] > 0
+    *parts, wait = (row["p50"] for row in timings["wait"].values())
+    assert {"claim", "prompt", "gap", "reply", "end of speech"} < timings["wait"].keys()
+    assert sum(parts) == pytest.approx(wait, abs=0.01) and timings["wait"]["gap"]["p50"] == pytest.approx(400)
     assert "whole decision" in result.stdout
     with Image.open(plot) as image:
         assert image.format == "PNG"
     assert not home.exists()
+
+
+def test_a_visit_that_does_not_open_fails_the_bench(bundle, monkeypatch):
+    monkeypatch.setattr(door, "PATIENCE_SECONDS", 0.1)
+    with staged(bundle) as scene, pytest.raises(CheckFailed, match="visit 1 of 2 did not open"):
+        door.visits(scene, 2, 0.1, lambda _: None)
 
 
 def test_any_model_is_timed_and_two_records_are_compared(tmp_path):

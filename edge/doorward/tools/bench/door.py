@@ -2,21 +2,24 @@
 
 import os
 import re
+import statistics
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from doorward.daemon.core import Daemon
 from doorward.devices.sensor_buffer import SensorBuffer
+from doorward.door.events import Event
 from doorward.door.visitors import AWAY_SECONDS
 from doorward.errors import CheckFailed
 from doorward.tools.bench import timing
 from doorward.tools.bench.scene import Scene
-from doorward.tools.staging.stage import Stage
+from doorward.tools.staging.stage import Stage, Wait
 
 PATIENCE_SECONDS = 30
 
@@ -84,11 +87,12 @@ class _Meter:
 
 
 def visits(scene: Scene, count: int, idle_seconds: float, progress: Callable[[str], None]) -> dict[str, Any]:
-    """Staged visits at their real pace, with a simulated lock."""
+    """Staged visits at their real pace, with a simulated lock. One that does not open fails the bench."""
     scene.home.change_settings("lock", hold_seconds=0.5)
-    stage = _Stage()
-    latencies, costs = [], []
+    stage, waits, costs = _Stage(), list[Wait](), []
     with Daemon(scene.home, stage.devices) as daemon:
+        events: list[Event] = []
+        daemon.subscribe(events.append)
         stage.wait(1)
         meter = _Meter(stage)
         stage.wait(idle_seconds)
@@ -97,23 +101,28 @@ def visits(scene: Scene, count: int, idle_seconds: float, progress: Callable[[st
             progress(f"visit {number + 1} of {count}")
             meter = _Meter(stage)
             stage.enter(scene.actor)
-            if stage.wait(PATIENCE_SECONDS, lambda: stage.devices.pins.released):
-                costs.append(meter.read())
-                latencies.append(stage.devices.pins.history[-1][0] - stage.reply_end)
+            if not (stage.wait(PATIENCE_SECONDS, stage.last_wait) and (wait := stage.last_wait())):
+                daemon.flush()
+                raise CheckFailed(
+                    f"staged visit {number + 1} of {count} did not open the door in {PATIENCE_SECONDS} s. "
+                    f"The last event: {events[-1].reason if events else 'none'}"
+                )
+            costs.append(meter.read())
+            waits.append(wait)
             stage.leave()
             stage.wait(AWAY_SECONDS + 1.2 if number + 1 < count else 0)
         daemon.stop()
-    found: dict[str, Any] = {
+    cpu, wall = zip(*costs, strict=True)
+    parts = [*(field.name for field in fields(Wait)), "whole"]
+    return {
         "visits": count,
-        "opened": len(latencies),
+        "opened": len(waits),
         "idle_cpu_percent": round(100 * idle_cpu / idle_wall, 2),
+        "last_digit_to_pin": timing.summary([wait.end_of_speech for wait in waits]),
+        "visit_cpu": timing.summary(cpu),
+        "visit_cpu_percent": round(100 * sum(cpu) / sum(wall), 2),
+        "visit_seconds": round(statistics.median(wait.whole for wait in waits), 1),
+        "wait": {
+            part.replace("_", " "): timing.summary([getattr(wait, part) for wait in waits]) for part in parts
+        },
     }
-    if latencies:
-        cpu, wall = zip(*costs, strict=True)
-        found |= {
-            "last_digit_to_pin": timing.summary(latencies),
-            "visit_cpu": timing.summary(cpu),
-            "visit_cpu_percent": round(100 * sum(cpu) / sum(wall), 2),
-            "visit_seconds": round(sum(wall) / len(wall), 1),
-        }
-    return found

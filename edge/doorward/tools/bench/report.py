@@ -18,6 +18,7 @@ GROUPS = {
     "residents": "A decision, by residents",
     "empty": "One second of an empty scene",
     "threads": "A decision, by threads",
+    "wait": "A visitor's wait, arrival to pin",
     "daemon": "The daemon",
 }
 FIGURES = {

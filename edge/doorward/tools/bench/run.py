@@ -59,8 +59,11 @@ def _measure(
         timings["threads"] = decision.by_threads(scene, threads, runs)
         progress("cold starts")
         daemon = door.starts(lambda: door.start(scene), min(runs, STARTS))
-        if visits:
+    if visits:
+        # In a home of their own: the cold starts' unanswered prompts count against the resident.
+        with staged(bundle) as scene:
             daemon |= door.visits(scene, visits, min(10, 2 * visits), progress)
+        timings["wait"] = daemon.pop("wait")
     timings["daemon"] = {
         key.replace("_", " "): value for key, value in daemon.items() if isinstance(value, dict)
     }

@@ -1,10 +1,11 @@
 """A staged person: a still photo that sways and talks, and a voice joined from clips of single digits."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from doorward.errors import InputError
@@ -42,10 +43,15 @@ class DigitVoice:
             )
         return cls(takes)
 
-    def say(self, digits: str) -> Floats:
-        """Which takes are used follows from the digits, so a reply can be repeated exactly."""
+    def say(self, digits: str, pause_seconds: float = 0.0) -> Floats:
+        """Which takes are used follows from the digits, so a reply can be repeated exactly.
+
+        The pause comes halfway.
+        """
         choices = [self.takes[int(digit)][len(self.takes[int(digit)]) // 2 :] for digit in digits]
-        return _join([takes[(int(digits) + place) % len(takes)] for place, takes in enumerate(choices)])
+        clips = [takes[(int(digits) + place) % len(takes)] for place, takes in enumerate(choices)]
+        clips[len(clips) // 2] = np.pad(clips[len(clips) // 2], (round(pause_seconds * RATE), 0))
+        return _join(clips)
 
     def enrolment(self) -> list[Floats]:
         """Strings of five digits."""
@@ -62,6 +68,40 @@ def _join(clips: Sequence[Floats]) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
+class Manner:
+    """How someone answers."""
+
+    reaction_seconds: float = 0.4
+    """From the prompt's last sample to the reply's first. It is negative for one who cuts in."""
+    pause_seconds: float = 0.0
+    filler: Floats | None = None
+    """A word that is said before the digits."""
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """A backdrop that stays still while the actor moves before it."""
+
+    backdrop: Grey
+    outline: Floats
+    """For each pixel of a pose, how much of it is the actor: from 0 to 1."""
+    place: Callable[[float], float] = lambda _: 0.5
+    """Where the actor is at a time, as a share of the picture's width."""
+
+    def show(self, pose: Grey, time: float, right: int = 0, down: int = 0) -> Grey:
+        (height, width), frame = pose.shape, self.backdrop.copy()
+        left = round(self.place(time) * frame.shape[1] - width / 2) + right
+        top = (frame.shape[0] - height) // 2 + down
+        rows = slice(max(0, -top), max(0, frame.shape[0] - top))
+        columns = slice(max(0, -left), max(0, frame.shape[1] - left))
+        actor, share = pose[rows, columns], self.outline[rows, columns]
+        if actor.size:
+            behind = frame[max(0, top) :, max(0, left) :][: actor.shape[0], : actor.shape[1]]
+            behind[:] = cv2.blendLinear(actor, behind, share, 1 - share)
+        return frame
+
+
+@dataclass(frozen=True, eq=False)
 class Actor:
     """`dataclasses.replace` makes the impostors: another voice, none, one pose, or a fixed `recording`."""
 
@@ -74,9 +114,18 @@ class Actor:
     """Digits to say whatever the prompt is."""
     blinking: Grey | None = None
     """The first pose with its eyes shut. An actor with one pose is a photo, and never shows it."""
+    manner: Manner = Manner()
+    setting: Setting | None = None
 
     def reply(self, digits: str) -> Floats:
-        return self.voice.say(self.recording or digits) if self.voice else np.zeros(0, np.float32)
+        if not self.voice:
+            return np.zeros(0, np.float32)
+        said, filler = self.voice.say(self.recording or digits, self.manner.pause_seconds), self.manner.filler
+        return said if filler is None else _join([filler * (np.abs(said).max() / np.abs(filler).max()), said])
+
+    def picture(self, time: float, reply: Floats, seconds: float) -> Grey:
+        """The frame at `time`, which is `seconds` into the actor's last reply."""
+        return self.frame(time, mouth_opening(reply, seconds))
 
     def frame(self, time: float = 0.0, opening: float = 0.0) -> Grey:
         pose = self.poses[round(opening * (len(self.poses) - 1))]
@@ -84,7 +133,7 @@ class Actor:
         if due and not opening and self.blinking is not None and len(self.poses) > 1:
             pose = self.blinking
         x, y = round(SWAY * math.sin(1.3 * time)), round(SWAY / 2 * math.sin(2.1 * time))
-        return np.roll(pose, (y, x), (0, 1))
+        return self.setting.show(pose, time, x, y) if self.setting else np.roll(pose, (y, x), (0, 1))
 
 
 def mouth_opening(samples: Floats, seconds: float) -> float:

@@ -1,6 +1,7 @@
 """Actors made from photos, and the demo's own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -8,11 +9,13 @@ import numpy as np
 
 from doorward.enrolment import enrolling
 from doorward.errors import InputError
-from doorward.media.arrays import Grey
+from doorward.media.arrays import Floats, Grey
 from doorward.media.photo import read_image
+from doorward.media.sound import read_sound
 from doorward.models.bundle import Bundle
 from doorward.store.home import Home
-from doorward.tools.staging.actor import Actor, DigitVoice
+from doorward.tools.staging import backdrops
+from doorward.tools.staging.actor import Actor, DigitVoice, Setting, trim
 from doorward.tools.staging.mouth import close_eyes, open_mouth
 from doorward.tools.staging.stage import HEIGHT, WIDTH
 from doorward.vision.detect import FaceFinder
@@ -21,6 +24,8 @@ from doorward.vision.face import Face
 VOICES = Path(__file__).parent / "voices"
 EYE_DISTANCE = 64
 POSES = 5
+WIDE_SIZE, WIDE_EYE_DISTANCE = (1920, 1080), 34
+"""A doorbell's picture, and a face 1.5 m from its 100-degree lens."""
 
 
 def actor(bundle: Bundle, photo: Grey, voice: DigitVoice | None, photos: Sequence[Grey] = ()) -> Actor:
@@ -47,6 +52,30 @@ def actor(bundle: Bundle, photo: Grey, voice: DigitVoice | None, photos: Sequenc
     return Actor(
         poses, photos or [np.ascontiguousarray(photo[:, ::-1])], voice, blinking=close_eyes(scene, face)
     )
+
+
+def before(backdrop: str, person: Actor, wide: bool = False, seed: int = 0) -> Actor:
+    """One of `actor`'s people, cut out and stood before one of `backdrops.BACKDROPS`."""
+    size, eye_distance = (WIDE_SIZE, WIDE_EYE_DISTANCE) if wide else ((WIDTH, HEIGHT), EYE_DISTANCE)
+
+    def scaled(pose: Grey) -> Grey:
+        scale = eye_distance / EYE_DISTANCE
+        return np.asarray(cv2.resize(pose, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
+
+    poses = [scaled(pose) for pose in person.poses]
+    down, across = np.indices(poses[0].shape, np.float32) / np.float32(eye_distance)
+    down, across = down - down.mean(), across - across.mean()
+    head = np.hypot(across / 1.3, (down + 0.3) / 1.9) < 1
+    body = (np.hypot(across / 3.2, (down - 4) / 2.1) < 1) | ((np.abs(across) < 0.8) & (down > 0))
+    outline = np.asarray(cv2.GaussianBlur((head | body).astype(np.float32), (0, 0), 1.5), np.float32)
+    setting = Setting(backdrops.draw(backdrop, *size, eye_distance, seed), outline)
+    blinking = None if person.blinking is None else scaled(person.blinking)
+    return replace(person, poses=poses, blinking=blinking, setting=setting)
+
+
+def okay() -> Floats:
+    """A synthetic "okay", for a chatty visitor's `Manner.filler`."""
+    return trim(read_sound(VOICES / "ljspeech" / "filler.ogg"))
 
 
 def hopper(bundle: Bundle) -> Actor:

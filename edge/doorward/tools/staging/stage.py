@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,27 +14,45 @@ from doorward.devices.assembly import Devices
 from doorward.devices.feed import SensorFeed
 from doorward.devices.pins import Pins
 from doorward.devices.sensor_buffer import SensorBuffer
-from doorward.devices.speaker import ECHO_SECONDS, Speaker, render
+from doorward.devices.speaker import Speaker, render
 from doorward.door.events import Event
 from doorward.door.visit import PROMPTS_PER_PRESENCE
 from doorward.door.visitors import AWAY_SECONDS
 from doorward.errors import DeviceError
-from doorward.media.arrays import Floats
+from doorward.media.arrays import Floats, Grey
 from doorward.media.captured import Frame, Sound
 from doorward.media.sound import RATE
-from doorward.tools.staging.actor import Actor, mouth_opening
+from doorward.speech.echo import ECHO_SECONDS
+from doorward.tools.staging.actor import Actor
+from doorward.tools.staging.porch import Porch
 
 if TYPE_CHECKING:
     from doorward.daemon.core import Daemon
 
 WIDTH, HEIGHT = 640, 480
 BLOCK = RATE // 50
-REACTION_SECONDS = 0.4
 PATIENCE_SECONDS = 3.5
 """An actor who isn't prompted for this long walks away."""
-ECHO_GAIN = 0.5
 ROOM_NOISE = 3e-4
 HUNG_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Wait:
+    """The seconds from a visitor's arrival to the pin's moving, in parts that add up to `whole`."""
+
+    claim: float
+    retries: float
+    """From the first prompt to the one that opened the door."""
+    prompt: float
+    gap: float
+    reply: float
+    end_of_speech: float
+    """With the decision."""
+
+    @property
+    def whole(self) -> float:
+        return sum(astuple(self))
 
 
 @dataclass(frozen=True)
@@ -46,15 +64,18 @@ class Outcome:
     reason: str
     last_digit_to_pin: float | None
     events: Sequence[Event]
+    wait: Wait | None = None
+    """None unless the pin moved."""
 
 
 class _Loudspeaker(Speaker):
-    def __init__(self, clock: Callable[[], float], play: Callable[[Sequence[str]], float]) -> None:
+    def __init__(self, clock: Callable[[], float], play: Callable[[Sequence[str], Floats], float]) -> None:
         super().__init__(clock)
         self._play = play
 
     def say(self, words: Sequence[str]) -> None:
-        self.quiet_since = self._play(words) + ECHO_SECONDS
+        self.spoken = render(words)
+        self.quiet_since = self._play(words, self.spoken) + ECHO_SECONDS
 
 
 class Stage(SensorFeed):
@@ -78,22 +99,37 @@ class Stage(SensorFeed):
         """Sensors that deliver nothing."""
         self.stand_in: Callable[[], Actor | None] = lambda: None
         """Whoever this gives takes the place of the visitor, as for a guided enrolment."""
-        self.reply_end = -math.inf
+        self.porch = Porch()
+        self.reply_end = self._arrived = -math.inf
+        self._prompts: list[tuple[float, float]] = []  # when each of this visitor's began and ended
         self._actor: Actor | None = None
         self._turn = threading.Lock()
-        self._empty = np.tile(np.linspace(70, 130, WIDTH).astype(np.uint8), (HEIGHT, 1))
+        self._empty: Grey = np.tile(np.linspace(70, 130, WIDTH).astype(np.uint8), (HEIGHT, 1))
         self._noise = np.random.default_rng(0).normal(0, ROOM_NOISE, 5 * RATE).astype(np.float32)
         self._noise_at = 0
-        self._reply = self._echo = 0.0, np.zeros(0, np.float32)
+        self._reply = 0.0, np.zeros(0, np.float32)
+        self._heard = [self._reply, self._reply]  # at the microphone: the visitor, and the door
 
     def enter(self, actor: Actor) -> None:
-        self._actor = actor
+        with self._turn:
+            self._actor, self._arrived, self._prompts = actor, self.clock(), []
+            self._empty = actor.setting.backdrop if actor.setting else self._empty
+
+    def pass_by(self, actor: Actor, seconds: float) -> None:
+        """An actor with a `setting` crosses the picture in this time, and says nothing."""
+        assert actor.setting
+        start = self.clock()
+        walking = replace(actor.setting, place=lambda time: 1.2 * (time - start) / seconds - 0.1)
+        self.enter(replace(actor, voice=None, setting=walking))
+        self.wait(seconds + self.porch.camera_delay)
+        self.leave()
 
     def leave(self) -> None:
         with self._turn:
             self._actor = None
             if self.stand_in() is None:
                 self._reply = 0.0, np.zeros(0, np.float32)
+                self._heard = [self._reply, self._heard[1]]
 
     def wait(self, seconds: float, until: Callable[[], object] = bool) -> bool:
         """Let time pass. Returns early, and True, once `until` holds."""
@@ -119,6 +155,7 @@ class Stage(SensorFeed):
         """The actor answers until let in, or for `prompts` at most, and leaves. Then the door relocks."""
         events: list[Event] = []
         pins, began = self.devices.pins, self.clock()
+        patience = PATIENCE_SECONDS + self.porch.camera_delay
 
         def count(*kinds: str) -> int:
             if self.lockstep:
@@ -127,27 +164,41 @@ class Stage(SensorFeed):
 
         cancel = daemon.subscribe(events.append)
         try:
+            if actor.setting and actor.setting.backdrop is not self._empty:
+                self._empty = actor.setting.backdrop  # the porch is there before the visitor is
+                self.wait(1)
             self.enter(actor)
             answered = 0
             while answered < prompts and not count("granted"):
-                if not self.wait(PATIENCE_SECONDS, lambda: count("prompt") > answered):  # noqa: B023
+                if not self.wait(patience, lambda: count("prompt") > answered):  # noqa: B023
                     break
                 answered += 1
                 seen = count("prompt", "granted", "denied")
                 self.wait(HUNG_SECONDS, lambda: count("prompt", "granted", "denied") > seen)  # noqa: B023
-            spoken = self.reply_end
+            spoken, wait = self.reply_end, self.last_wait()
             self.leave()
             self.wait(AWAY_SECONDS + 1.5)
             self.wait(HUNG_SECONDS, lambda: not pins.released)
             daemon.flush()
         finally:
             cancel()
-        opened = next((when for when, released in pins.history.copy() if released and when >= began), None)
+        opened = self._opened(began)
         decisions = [event for event in events if event.kind in ("granted", "denied", "stranger", "advice")]
         decisions.sort(key=lambda event: event.kind != "advice")
         reason = decisions[-1].reason if decisions else "no face was noticed"
         latency = None if opened is None else opened - spoken
-        return Outcome(bool(count("granted")), opened is not None, answered, reason, latency, events)
+        return Outcome(bool(count("granted")), opened is not None, answered, reason, latency, events, wait)
+
+    def last_wait(self) -> Wait | None:
+        """That of the visitor who entered last, if the pin has moved after a prompt. Ask before `leave`."""
+        if (opened := self._opened(self._arrived)) is None or not self._prompts:
+            return None
+        moments = self._arrived, self._prompts[0][0], *self._prompts[-1], self._reply[0], self.reply_end
+        return Wait(*np.diff([*moments, opened]).tolist())
+
+    def _opened(self, since: float) -> float | None:
+        history = self.devices.pins.history.copy()
+        return next((when for when, released in history if released and when >= since), None)
 
     @contextmanager
     def running(self, sensors: SensorBuffer) -> Iterator[None]:
@@ -167,32 +218,34 @@ class Stage(SensorFeed):
     def _tick(self, length: int) -> None:
         start, frame, sound = self._now, None, None
         with self._turn:
-            actor, reply, echo = self.stand_in() or self._actor, self._reply, self._echo
+            actor, reply, heard = self.stand_in() or self._actor, self._reply, self._heard
         now = start + length / RATE
         if now >= self._frame_due - 1e-3 and "camera" not in self.unplugged:
             self._frame_due = max(self._frame_due + self._period, now)
-            frame = Frame(
-                actor.frame(now, mouth_opening(reply[1], now - reply[0])) if actor else self._empty, now
-            )
+            shown = now - self.porch.camera_delay
+            actor = actor if shown >= self._arrived else None
+            frame = Frame(actor.picture(shown, reply[1], shown - reply[0]) if actor else self._empty, now)
         if "microphone" not in self.unplugged:
             self._noise_at = (self._noise_at + length) % (len(self._noise) - length)
             samples = self._noise[self._noise_at : self._noise_at + length].copy()
-            for begins, source in (reply, echo):
-                _mix(samples, source, round((begins - start) * RATE))
-            sound = Sound(samples, start)
+            for begins, source in heard:
+                _mix(samples, source, round((begins + self.porch.microphone_delay - start) * RATE))
+            sound = Sound(samples.clip(-1, 1), start)
         self._now = now
         self._sensors.put(frame, sound)
 
-    def _play(self, words: Sequence[str]) -> float:
+    def _play(self, words: Sequence[str], samples: Floats) -> float:
         """Gives the time at which the door will have said this."""
-        start, samples = self.clock(), ECHO_GAIN * render(words)
+        start = self.clock()
         end = start + len(samples) / RATE
         with self._turn:
-            self._echo = start, samples
-            actor = self.stand_in() or self._actor
+            visitor, actor = self._heard[0], self.stand_in() or self._actor
             if actor and (digits := "".join(word for word in words if word.isdigit())):
-                self._reply = end + REACTION_SECONDS, actor.reply(digits)
+                self._prompts.append((start, end))
+                self._reply = end + actor.manner.reaction_seconds, actor.reply(digits)
                 self.reply_end = self._reply[0] + len(self._reply[1]) / RATE
+                visitor = self._reply[0], self.porch.visitor(self._reply[1])
+            self._heard = [visitor, (start, self.porch.door(samples))]
         return end
 
 
