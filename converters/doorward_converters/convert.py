@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from doorward.errors import BundleError, InputError
+from doorward.identity.conditions import split_conditions
 from doorward.media.arrays import Floats, NetworkFunction, unit
 from doorward.models.network import Network
-from doorward_converters import anatomy, bundling, qat, quantize, scoring, trials
+from doorward_converters import anatomy, bundling, qat, quantize, scoring, trials, voice_scoring
 from doorward_converters.bundling import Converted
 from doorward_converters.source import Source
 from doorward_converters.validate import validate
@@ -106,16 +107,16 @@ def _calibrate_scores(
     files: dict[str, bytes],
 ) -> None:
     """Add the int8 encoder's calibration to `spec`, and its cohort to `files` if that is used."""
-    probes = {0.0: vectors}
-    if held_out.measure_short:
-        short, long = held_out.seconds
-        probes = {short: held_out.measure_short(run), long: vectors}
+    conditions = spec["input"].get("conditions", 0)
     cohort = stored = None
     if held_out.cohort:
-        cohort = held_out.cohort(run)[: COHORT_BYTES // vectors.shape[1]]
+        cohort = split_conditions(held_out.cohort(run), conditions)[0][: COHORT_BYTES // vectors.shape[1]]
         stored = np.rint(cohort * 127 / (np.abs(cohort).max(axis=1, keepdims=True) + 1e-12)).astype(np.int8)
         cohort = unit(stored.astype(np.float32))
-    calibration, spec["accuracy"]["under_floor"] = scoring.fit(held_out, probes, cohort, kind)
-    spec["calibration"] = asdict(calibration)
+    if held_out.doors:
+        calibration, under_floor = voice_scoring.fit(held_out.doors(run), cohort, conditions)
+    else:
+        calibration, under_floor = scoring.fit(held_out, vectors, cohort)
+    spec["calibration"], spec["accuracy"]["under_floor"] = asdict(calibration), under_floor
     if stored is not None and calibration.cohort_top:
         files[f"{kind}_cohort.npy"] = bundling.array_file(stored)

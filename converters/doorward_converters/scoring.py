@@ -1,7 +1,7 @@
 """Fits what the door needs to read a score: cohort normalisation, likelihood ratios, floor and tail."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,8 +21,6 @@ from doorward_training.heldout import HeldOut
 FLOOR_RATE = 0.007
 """A borrowed face gets in about as often as a stranger's voice passes its floor, and the reverse.
 The limit for that is 2%; the rest is room for people and rooms unlike the validation set's."""
-VOICE_FLOOR_RATE = 0.018
-"""Voices need less room: their impostors already share the microphone, and often the words, as at a door."""
 ENROLLED = (1, 5)
 COHORT_TOPS = (50, 150, 400)
 USUAL_QUANTILE = 0.75
@@ -50,36 +48,38 @@ Conditions = Mapping[float, Sequence[Scored]]
 """By seconds of speech in the probe. Faces have one key."""
 
 
-def fit(
-    held_out: HeldOut, probes: Mapping[float, Floats], cohort: Floats | None, kind: str = "face"
-) -> tuple[Calibration, float]:
-    """A calibration from validation embeddings by length, and the share of genuine trials under its floor.
-
-    The cohort is used only if it lets clearly more genuine trials over the floor.
-    """
-    # For voices, a bound stops no more impostors, and refuses more people who have changed microphone.
-    rate, normaliser = (VOICE_FLOOR_RATE, Cohort) if kind == "voice" else (FLOOR_RATE, bounded)
+def fit(held_out: HeldOut, vectors: Floats, cohort: Floats | None) -> tuple[Calibration, float]:
+    """A face calibration from validation embeddings, and the share of genuine trials under its floor."""
     drawn = [trials.draw(held_out.people, held_out.corpora, held_out.sessions, size) for size in ENROLLED]
-
-    def conditions(norm: Cohort | None) -> Conditions:
-        # People enrol with long recordings, or with replies as short as those at the door.
-        return {
-            seconds: [
-                Scored(each.scores(probes[enrolled], vectors, norm), each.genuine, each.weight)
-                for each in drawn
-                for enrolled in sorted({max(probes), seconds})
-            ]
-            for seconds, vectors in probes.items()
+    scored = {
+        norm: {
+            0.0: [Scored(each.scores(vectors, vectors, norm), each.genuine, each.weight) for each in drawn]
         }
+        for norm in normalisers(cohort, bounded)
+    }
+    return choose(scored, FLOOR_RATE)[1:]
 
-    norms = [normaliser(cohort, top) for top in COHORT_TOPS if cohort is not None and 2 * top <= len(cohort)]
-    scored = {norm: conditions(norm) for norm in (None, *norms)}
+
+def normalisers(members: Floats | None, make: Callable[[Floats, int], Cohort]) -> list[Cohort | None]:
+    """The ways to normalise scores that are worth trying. None is the plain cosine."""
+    if members is None:
+        return [None]
+    return [None, *(make(members, top) for top in COHORT_TOPS if 2 * top <= len(members))]
+
+
+def choose(
+    scored: Mapping[Cohort | None, Conditions], rate: float
+) -> tuple[Cohort | None, Calibration, float]:
+    """The best normaliser, its calibration, and the share of genuine trials under that floor.
+
+    A cohort is used only if it lets clearly more genuine trials over the floor.
+    """
     rejected = {norm: _under_floor(each, rate) for norm, each in scored.items()}
     best = min(rejected, key=lambda norm: rejected[norm] * (1 if norm else 1 - LEAST_GAIN))
     calibration = fit_scores(scored[best], rate)
     if best:
         calibration = replace(calibration, cohort_top=best.top, cohort_least=best.least)
-    return calibration, rejected[best]
+    return best, calibration, rejected[best]
 
 
 def bounded(members: Floats, top: int) -> Cohort:

@@ -24,7 +24,7 @@ def labelled(people, samples):
 @pytest.fixture(scope="module")
 def calibration():
     vectors = crowd(np.random.default_rng(0), 120, 6, noise=1).reshape(-1, 64)
-    return scoring.fit(labelled(120, 6), {0.0: vectors}, None)[0]
+    return scoring.fit(labelled(120, 6), vectors, None)[0]
 
 
 def test_the_stated_rates_hold_for_other_people(calibration):
@@ -73,7 +73,7 @@ def test_impostors_share_a_corpus_and_genuine_trials_cross_sessions():
 
 def test_too_few_people_are_refused():
     with pytest.raises(InputError, match=r"needs 20 people .* has 5"):
-        scoring.fit(labelled(5, 4), {0.0: np.eye(20)}, None)
+        scoring.fit(labelled(5, 4), np.eye(20), None)
 
 
 def test_a_model_that_tells_nobody_apart_is_refused():

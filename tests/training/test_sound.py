@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from doorward.errors import InputError
+from doorward.identity.conditions import split_conditions
 from doorward.speech import sinc as edge
 from doorward.speech.prompts import WORDS
 from doorward_training import checkpoint, digits, sinc, voice
@@ -113,7 +114,8 @@ def test_both_networks_train_on_one_learned_bank(hums, tmp_path):
     assert not np.array_equal(speaker.arrays["voice_bank"], sinc.SincEnergy().frozen())
     unseen = voice.held_out(tmp_path / "voice", [hums])
     assert len(set(unseen.people)) == 2
-    assert unseen.measure_short(checkpoint.as_run(speaker.model)).shape == (len(unseen.people), 192)
+    (door,) = unseen.doors(checkpoint.as_run(speaker.model))
+    assert door.replies[1.3].shape == (len(door.speakers), 192 + 5 + 1)
 
 
 def test_the_voice_recipe_learns_and_fine_tunes(hums, tmp_path):
@@ -171,19 +173,13 @@ def test_the_challenge_is_measured(bundle, samples, tmp_path):
     assert not any(results["streamed", "ten digits recited"] + results["no speech", "passed a prompt"])
 
 
-def test_whitening_evens_out_the_vectors_within_the_same_layers():
-    from doorward_training.voice import networks, whitening
-
-    model = networks.encoder()
-    inputs = np.random.default_rng(0).normal(size=(256, 160, 64)).astype(np.float32)
-    inputs *= np.linspace(0.5, 2, 256, dtype=np.float32)[:, None, None]
-
-    def spread():
-        vectors = model.predict(inputs, batch_size=256, verbose=0)
-        variances = np.linalg.eigvalsh(np.cov(vectors.T))
-        return variances.max() / variances.mean(), np.abs(vectors.mean(axis=0)).max()
-
-    before = spread()
-    whitening.whiten(model, inputs)
-    after = spread()
-    assert after[0] < before[0] / 3 and after[1] < 1e-3 < before[1]
+def test_a_network_learns_to_estimate_conditions_and_keeps_its_vector():
+    keras.utils.set_random_seed(0)
+    model, rng = voice.networks.encoder(), np.random.default_rng(0)
+    truth = rng.random((160, 1)).astype(np.float32).repeat(5, axis=1)
+    windows = rng.normal(size=(160, 160, 64)).astype(np.float32) * (1 + truth[:, :1, None])
+    estimating = voice.conditions.estimating(model, windows[:128], truth[:128])
+    before, after = model(windows[128:]).numpy(), estimating(windows[128:]).numpy()
+    np.testing.assert_allclose(np.diff(after[:, :192], axis=0), np.diff(before, axis=0), atol=1e-4)
+    np.testing.assert_allclose(split_conditions(7 * after, 5)[1], truth[128:], atol=0.1)
+    assert voice.conditions.with_outputs(estimating, 192).output_shape == (None, 192)

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import msgspec
 import numpy as np
 
 from doorward.errors import BundleError, InputError
 from doorward.identity.cohort import UNBOUNDED
+from doorward.identity.conditions import ConditionShift
 from doorward.media.arrays import Floats
 from doorward.models.manifest import ModelSpec
 
@@ -42,26 +44,32 @@ class Calibration:
     cohort_top: int = 0
     """Scores are normalised by this many nearest cohort members. With 0, they are plain cosines."""
     cohort_least: Sequence[float] = UNBOUNDED
+    shift: ConditionShift = field(default_factory=ConditionShift)
+    """It is taken from the score first."""
 
     @classmethod
     def read(cls, spec: ModelSpec) -> "Calibration":
         """From a model's entry in a manifest."""
         try:
-            fields = spec.calibration
-            calibration = cls(**{**fields, "scales": [ScoreScale(**scale) for scale in fields["scales"]]})
-            numbers = [*calibration.tail, *(n for scale in calibration.scales for n in vars(scale).values())]
-            sound = (
-                calibration.scales
-                and calibration.tail
-                and all(map(math.isfinite, [*numbers, *calibration.cohort_least]))
-                and all(scale.slope > 0 for scale in calibration.scales)
-                and 0 < calibration.floor_rate < 1
-                and calibration.cohort_top >= 0
-                and len(calibration.cohort_least) == 2
-                and calibration.cohort_least[1] > 0
+            calibration = msgspec.convert(spec.calibration, cls)
+        except msgspec.ValidationError as error:
+            raise BundleError(f"the bundle's score calibration is missing or damaged: {error}") from error
+        parts = *(vars(scale).values() for scale in calibration.scales), *vars(calibration.shift).values()
+        numbers = [*calibration.tail, *calibration.cohort_least, *(n for part in parts for n in part)]
+        sound = (
+            calibration.scales
+            and calibration.tail
+            and all(map(math.isfinite, numbers))
+            and all(scale.slope > 0 for scale in calibration.scales)
+            and 0 < calibration.floor_rate < 1
+            and calibration.cohort_top >= 0
+            and len(calibration.cohort_least) == 2
+            and calibration.cohort_least[1] > 0
+            and all(
+                len(weights) == spec.input.get("conditions", 0)
+                for weights in vars(calibration.shift).values()
             )
-        except (KeyError, TypeError) as error:
-            raise BundleError(f"the bundle's score calibration is missing or damaged: {error!r}") from error
+        )
         if not sound:
             raise BundleError("the bundle's score calibration holds impossible values")
         return calibration

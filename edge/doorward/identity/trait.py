@@ -7,9 +7,13 @@ import numpy as np
 from doorward.errors import BundleError
 from doorward.identity.calibration import Calibration
 from doorward.identity.cohort import Cohort, SNormVectors, snorm_vectors
+from doorward.identity.conditions import split_conditions
 from doorward.identity.gallery import pool
 from doorward.media.arrays import Floats, unit
 from doorward.models.bundle import Bundle
+
+_Samples = tuple[SNormVectors, Floats]
+"""Pooled vectors, and the conditions in which each was recorded."""
 
 
 class TraitScorer:
@@ -20,6 +24,7 @@ class TraitScorer:
         self.kind = kind
         self.calibration = Calibration.read(spec)
         self._size: int = spec.output[-1]
+        self._conditions = len(self.calibration.shift.shared)
         self._cohort = None
         if self.calibration.cohort_top:
             members = unit(bundle.array(f"{kind}_cohort").astype(np.float32))
@@ -36,11 +41,13 @@ class TraitScorer:
     def floor(self, seconds: float = 0.0) -> float:
         return self.calibration.at(seconds).floor
 
-    def _ratios(self, probes: SNormVectors, enrolled: SNormVectors, seconds: float) -> Floats:
-        scale = self.calibration.at(seconds)
-        return probes.scores(enrolled) * scale.slope + scale.offset
+    def _ratios(self, probes: _Samples, enrolled: _Samples, seconds: float) -> Floats:
+        scale, scores = self.calibration.at(seconds), probes[0].scores(enrolled[0])
+        if self._conditions:
+            scores -= self.calibration.shift.between(probes[1], enrolled[1])
+        return scores * scale.slope + scale.offset
 
-    def _place(self, samples: Sequence[Floats]) -> SNormVectors:
+    def _place(self, samples: Sequence[Floats]) -> _Samples:
         vectors = np.empty((len(samples), self._size), np.float32)
         for row, sample in enumerate(samples):
             vector = pool(sample)
@@ -50,4 +57,5 @@ class TraitScorer:
                     f"whose vectors have {self._size}"
                 )
             vectors[row] = vector
-        return snorm_vectors(vectors, self._cohort)
+        vectors, conditions = split_conditions(vectors, self._conditions)
+        return snorm_vectors(vectors, self._cohort), conditions

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from doorward.errors import InputError
+from doorward.identity.conditions import split_conditions
 from doorward.media.arrays import Floats, Grey, NetworkFunction, unit
 from doorward.models.bundle import Bundle
 from doorward.speech.encoder import VoiceEncoder
@@ -83,7 +84,7 @@ class PretrainedEncoder:
         """A unit vector for each clip of 16 kHz speech, which may have any length from 0.1 s."""
         encoder = VoiceEncoder(self.run, self.spec)
         vectors = np.stack([encoder.embed(self._frames(clip)) for clip in clips])
-        return unit(vectors[:, : vectors.shape[1] - self.spec.get("conditions", 0)])
+        return split_conditions(unit(vectors), self.spec.get("conditions", 0))[0]
 
     def _frames(self, samples: Floats) -> Floats:
         if self.bank is None:

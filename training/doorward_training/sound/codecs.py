@@ -26,7 +26,7 @@ class Codec:
         with av.open(file, "w", format=self.container) as container:
             stream = container.add_stream(self.name, self.rate, dict(self.options), layout="mono")
             assert isinstance(stream, av.AudioStream)
-            stream.bit_rate = 1000 * round(low + quality * (high - low))
+            stream.codec_context.bit_rate = 1000 * round(low + quality * (high - low))
             frame = av.AudioFrame.from_ndarray(np.pad(samples, (0, RATE // 10))[None], "flt", "mono")
             frame.sample_rate, frame.pts = RATE, 0
             container.mux(stream.encode(frame) + stream.encode(None))

@@ -18,13 +18,13 @@ from doorward_training.pretrained import PretrainedEncoder
 from doorward_training.sound.channel import Channels
 from doorward_training.sound.recordings import Pcm, Recording, load, to_floats
 from doorward_training.sound.split import is_training
-from doorward_training.voice import networks, recipe, validation, whitening
+from doorward_training.voice import conditions, networks, recipe, validation
 from doorward_training.voice.batches import Speakers
 from doorward_training.voice.clips import split
 
 ABLATIONS = ("learned-bank", "augmentation", "centring")
 BANK = "voice_bank.npy"
-INPUT = {"kind": "sinc_energy", "frames": networks.FRAMES}
+INPUT = {"kind": "sinc_energy", "frames": networks.FRAMES, "conditions": len(conditions.NAMES)}
 
 
 def train(sources: list[Path], out: Path, budget: loop.Budget, **options: Any) -> dict[str, Any]:
@@ -65,7 +65,6 @@ def train_on(
         speakers, channels, out, budget, filters, earlier and earlier.model, targets, without, batch
     )
     network, filters, figures = recipe.fit(run)
-    whitening.whiten(network, validation.training_windows(training, filters))
     record = {
         "kind": "voice",
         "input": INPUT,
@@ -102,4 +101,6 @@ def _excerpts(speech: Pcm) -> Floats:
 
 
 def held_out(folder: Path, sources: list[Path]) -> HeldOut:
-    return validation.held_out_of(load(sources), checkpoint.read_recipe(folder)["input"], folder)
+    record = checkpoint.read_recipe(folder)
+    bank = bank_of(folder) if record["input"]["kind"] == "sinc_energy" else None
+    return validation.held_out_of(load(sources), record["input"], bank, record.get("validation_share"))

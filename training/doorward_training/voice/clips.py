@@ -9,8 +9,9 @@ import numpy as np
 
 from doorward.media.arrays import Floats
 from doorward.speech.sinc import RATE
+from doorward_training.manifest import is_held_out
 from doorward_training.sound.recordings import Recording, to_floats
-from doorward_training.sound.split import is_speech, is_test, is_training
+from doorward_training.sound.split import is_speech, is_test, is_training, speaker
 from doorward_training.voice.batches import by_speaker
 
 SECONDS = 2.7
@@ -26,11 +27,14 @@ class Clip:
     samples: Floats
 
 
-def split(recordings: Sequence[Recording]) -> tuple[list[Recording], list[Recording]]:
-    """Training and validation speakers."""
+def split(
+    recordings: Sequence[Recording], share: float | None = None
+) -> tuple[list[Recording], list[Recording]]:
+    """Training and validation speakers. For an encoder trained elsewhere, `share` of them validate."""
     training, validation = [], []
     for item in filter(is_speech, recordings):
-        if is_training(item) and item.corpus != UNTRAINED:
+        unseen = item.corpus == UNTRAINED or is_held_out(speaker(item), share or 0)
+        if is_training(item) and not unseen:
             training.append(item)
         elif not is_test(item):
             validation.append(item)

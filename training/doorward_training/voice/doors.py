@@ -11,6 +11,7 @@ from doorward_training.sound.channel import Channel, Channels
 from doorward_training.voice.clips import Clip
 
 PEOPLE, ENROLLED, PROBES = 12, 4, 2
+MOST_DOORS = 300
 FULL_CORPUS = 40
 """A corpus is drawn by its people up to this many, so that the largest does not speak for all."""
 SETTINGS = {
@@ -36,14 +37,16 @@ class Door:
     replies: list[Floats]
 
 
-def doors(clips: Sequence[Clip], channels: Channels, count: int, rng: np.random.Generator) -> Iterator[Door]:
+def doors(clips: Sequence[Clip], channels: Channels) -> Iterator[Door]:
+    """The same ones each time, and more for more people."""
+    rng = np.random.default_rng(0)
     corpora: dict[str, dict[str, list[Clip]]] = defaultdict(lambda: defaultdict(list))
     for clip in clips:
         corpora[clip.corpus][clip.person].append(clip)
     groups = [[own for own in people.values() if len(own) > 1] for people in corpora.values()]
     groups = [group for group in groups if len(group) > 1]
     sizes = np.minimum([len(group) for group in groups], FULL_CORPUS)
-    for _ in range(count if groups else 0):
+    for _ in range(min(MOST_DOORS, sum(map(len, groups)) * 3 // 4)):
         group = groups[rng.choice(len(groups), p=sizes / sizes.sum())]
         people = [_split(group[n], rng) for n in rng.permutation(len(group))[:PEOPLE]]
         setting = str(rng.choice(list(SETTINGS), p=list(SETTINGS.values())))

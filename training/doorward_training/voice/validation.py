@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,28 +10,24 @@ from doorward.identity.metrics import eer
 from doorward.media.arrays import Floats, NetworkFunction
 from doorward.speech.encoder import VoiceEncoder
 from doorward.speech.silence import HOP
-from doorward.speech.sinc import FRAME_SECONDS, FrontEnd, log_energy
-from doorward_training.heldout import HeldOut
-from doorward_training.sound.mixing import add_noise, narrow_band
+from doorward.speech.sinc import FRAME_SECONDS, FrontEnd
+from doorward_training.heldout import DoorVectors, HeldOut
+from doorward_training.sound.channel import Channels
+from doorward_training.sound.mixing import narrow_band
 from doorward_training.sound.recordings import Recording
+from doorward_training.sound.split import is_speech, is_training, is_validation
+from doorward_training.voice.batches import DRY
 from doorward_training.voice.clips import SECONDS, UNTRAINED, Clip, clips, split
-from doorward_training.voice.networks import FRAMES
+from doorward_training.voice.doors import Door, doors
 
 SHORT_SECONDS = 1.3
-COHORT = 2000
+COHORT = 1300
 
 
 def validation_clips(recordings: Sequence[Recording]) -> list[Clip]:
     found = clips(recordings, 8)
     narrow = [clip for clip in found if clip.corpus == UNTRAINED][:300]
     return found + [replace(c, corpus=f"{c.corpus}-8k", samples=narrow_band(c.samples)) for c in narrow]
-
-
-def training_windows(recordings: Sequence[Recording], bank: Floats) -> Floats:
-    """Network inputs, from as many speakers as there are."""
-    found = clips(recordings, 1)
-    found = found[:: len(found) // COHORT + 1]
-    return np.array([log_energy(FrontEnd(bank).feed(clip.samples)[:FRAMES]) for clip in found])
 
 
 def _frames(samples: Floats, bank: Floats | None) -> Floats:
@@ -68,24 +63,39 @@ def error_rates(
     return rates
 
 
-def held_out_of(recordings: Sequence[Recording], spec: dict[str, Any], checkpoint: Path) -> HeldOut:
-    bank = np.load(checkpoint / "voice_bank.npy") if spec["kind"] == "sinc_energy" else None
-    training, validation = split(recordings)
+def held_out_of(
+    recordings: Sequence[Recording], spec: dict[str, Any], bank: Floats | None, share: float | None = None
+) -> HeldOut:
+    """`bank` is for a `sinc_energy` input. `share` of the people validate, in place of the usual ones."""
+    training, validation = split(recordings, share)
     found, known = validation_clips(validation), clips(training, 1)
     frames = [_frames(clip.samples, bank) for clip in found]
     rng, cohort = np.random.default_rng(0), []
-    for n, choice in enumerate(rng.permutation(len(known))[:COHORT]):
-        samples = known[choice].samples
-        if n % 5 == 0:
-            samples = add_noise(samples, rng.normal(size=len(samples)), rng.uniform(10, 30))
-        cohort.append(_frames(narrow_band(samples) if n % 3 == 0 else samples, bank))
+    channels = Channels([item for item in recordings if is_training(item)])
+    for choice in rng.permutation(len(known))[:COHORT]:
+        cohort.append(
+            _frames(channels.play(channels.draw(rng, DRY), known[choice].samples[None], rng)[0], bank)
+        )
     encoder = VoiceEncoder(np.asarray, spec)
+    unseen = Channels(
+        [*validation, *(item for item in recordings if not is_speech(item) and is_validation(item))]
+    )
     return HeldOut(
         inputs=[encoder.prepare(item[: encoder.size]) for item in cohort[:400]],
         people=[clip.person for clip in found],
         corpora=[clip.corpus for clip in found],
         sessions=[clip.session for clip in found],
         measure=lambda run: _embed(run, spec, frames, [SECONDS]),
-        measure_short=lambda run: _embed(run, spec, frames, [SHORT_SECONDS]),
+        doors=lambda run: [_at_door(run, spec, bank, door) for door in doors(clips(validation, 8), unseen)],
         cohort=lambda run: _embed(run, spec, cohort, [SECONDS, 1.6]),
     )
+
+
+def _at_door(run: NetworkFunction, spec: dict[str, Any], bank: Floats | None, door: Door) -> DoorVectors:
+    enrolments = [
+        _embed(run, spec, [_frames(row, bank) for row in own], [SECONDS]) for own in door.enrolments
+    ]
+    heard = [_frames(row, bank) for own in door.replies for row in own]
+    replies = {seconds: _embed(run, spec, heard, [seconds]) for seconds in (SHORT_SECONDS, SECONDS)}
+    speakers = np.repeat(np.arange(len(door.replies)), [len(own) for own in door.replies])
+    return DoorVectors(enrolments, replies, speakers, door.setting == "shared")
