@@ -17,6 +17,7 @@ from doorward.media.arrays import Floats, Grey
 from doorward.store.biometrics import Biometrics
 from doorward.store.bundles import Bundles
 from doorward.store.cipher import new_key
+from doorward.store.codes import Codes
 from doorward.store.database import Database
 from doorward.store.gallery import Damaged, Gallery
 from doorward.store.learned import Learned
@@ -169,6 +170,7 @@ class People:
             ]
             person = Person(lost[0], name, 0, damaged=True) if lost else self._entry(name).person
             self._audit("removed", person, "removed, and their data erased", by)
+            Codes(self._db, self._log).erase_named(person.name)
             self._roster.erase(person.id)
         return person
 
