@@ -19,8 +19,8 @@ LOOK_SECONDS = 0.25
 FIRST_LOOK_SECONDS = 0.125
 """A good face is looked at this often until there are enough views for a claim."""
 LOOKS_TO_CLAIM = 3
-WALKING_SPEED = 4.0
-"""In eye distances a second across the picture, which is about 25 cm/s. Nobody faster is prompted."""
+WALKING_SPEED = 2.0
+"""In eye distances a second across the picture, which is about 13 cm/s. Nobody faster is prompted."""
 STANDING_SECONDS = 0.2
 LOOKS_TO_STRANGER = 6
 AWAY_SECONDS = 3.0

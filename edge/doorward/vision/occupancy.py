@@ -51,6 +51,6 @@ class Occupancy:
 
         change, self._last = np.abs(cells - self._last), cells
         stirring = differs & (change > LEAST_CHANGE / 2 + 5 * np.median(change))  # the median is the noise
-        self._stirred.append(np.count_nonzero(stirring) >= LEAST_STIRRING_CELLS)
+        self._stirred.append(bool(stirring.sum() >= LEAST_STIRRING_CELLS))
         alive = 2 * sum(self._stirred) >= STANDING_SAMPLES
         self.share = float(np.mean(self._runs >= STANDING_SAMPLES)) if alive else 0.0
