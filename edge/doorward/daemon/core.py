@@ -220,8 +220,8 @@ class Daemon:
         health, controller, now = self.health(), self._recognition_loop.controller, self._clock()
         panel, rang = self.devices.simulated_panel, now - self._bell.rang_at
         return Status(
-            frame=None if health["camera"] else self._sensors.newest,
-            box=None if health["camera"] or self._lease else controller.box,
+            frame=None if health[Part.CAMERA] else self._sensors.newest,
+            box=None if health[Part.CAMERA] or self._lease else controller.box,
             level=self._sensors.level,
             prompt=controller.prompt,
             message=self._message if now - self._message_at < MESSAGE_SECONDS else None,

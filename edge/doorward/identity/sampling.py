@@ -130,4 +130,5 @@ class Embedder:
         voices = [
             voice_vector(heard) for heard in map(self.listener.hear, clips) if heard.embedding is not None
         ]
-        return np.array(faces, np.float32), np.array(voices, np.float32)
+        width = self.bundle.spec("voice").output[-1]  # a resident may have no voice
+        return np.array(faces, np.float32), np.array(voices, np.float32).reshape(-1, width)

@@ -69,3 +69,11 @@ def test_a_second_enrolment_waits_and_a_vanished_terminal_frees_the_door():
         with pytest.raises(KeyboardInterrupt):
             first.follow(interrupt)
         eventually(lambda: not door.enrolling)
+
+
+def test_without_a_voice_the_guide_asks_for_no_digits(bundle):
+    home = Home()
+    with staged_door(home) as door, services(door), door.facing(cast.hopper(bundle)):
+        result = enroll("Ada", "--no-voice", "--consent", "--json")
+    assert result.exit_code == 0, result.output
+    assert "and say" not in result.stderr and json.loads(result.stdout)["voices"] == 0
