@@ -96,7 +96,9 @@ def _delegated(model: bytes) -> list[bool]:
     The interpreter keeps no memory for a tensor that stays inside XNNPACK. So each operator is made to write
     to a tensor of its own, which only a RESHAPE reads: XNNPACK takes that too, and keeps the tensor inside.
     """
-    shapes = {tensor["index"]: tensor["shape"] for tensor in _run_once(model).get_tensor_details()}
+    plain = _without_xnnpack(model)  # XNNPACK does not report the shapes of its dynamic tensors
+    plain.allocate_tensors()
+    shapes = {tensor["index"]: tensor["shape"] for tensor in _run_once(plain).get_tensor_details()}
     marked = schema.ModelT.InitFromPackedBuf(model)
     graph, code = marked.subgraphs[0], schema.OperatorCodeT()
     code.builtinCode = code.deprecatedBuiltinCode = schema.BuiltinOperator.RESHAPE
@@ -117,7 +119,7 @@ def _delegated(model: bytes) -> list[bool]:
         reshape.builtinOptions = schema.ReshapeOptionsT()
         reshape.builtinOptions.newShape = shapes[output].tolist()
         graph.operators += [operator, reshape]
-    interpreter = _run_once(bytes(convert_object_to_bytearray(marked)))
+    interpreter = _run_once(load(bytes(convert_object_to_bytearray(marked))))
 
     def has_memory(tensor: int) -> bool:
         try:
@@ -129,8 +131,15 @@ def _delegated(model: bytes) -> list[bool]:
     return [not has_memory(tensor) for tensor in own]
 
 
-def _run_once(model: bytes) -> Interpreter:
-    interpreter = load(model)
+def _without_xnnpack(model: bytes) -> Interpreter:
+    return Interpreter(
+        model_content=model,
+        experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+        experimental_preserve_all_tensors=True,
+    )
+
+
+def _run_once(interpreter: Interpreter) -> Interpreter:
     source = interpreter.get_input_details()[0]
     interpreter.set_tensor(source["index"], np.zeros(source["shape"], source["dtype"]))
     interpreter.invoke()
@@ -161,11 +170,7 @@ class _Probe:
     """Runs a model and keeps every computed tensor, in real values."""
 
     def __init__(self, model: bytes) -> None:
-        self._interpreter = Interpreter(
-            model_content=model,
-            experimental_op_resolver_type=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
-            experimental_preserve_all_tensors=True,
-        )
+        self._interpreter = _without_xnnpack(model)
         self._input = self._interpreter.get_input_details()[0]
         self.nodes = _nodes(model)
         tensors = {tensor["index"]: tensor for tensor in self._interpreter.get_tensor_details()}

@@ -64,14 +64,17 @@ def tflite_file(path, shape, *stack):
 
 @pytest.fixture(scope="module")
 def face_bundle(faces, folder):
-    """As from PyTorch: channels first, a dynamic batch and PReLU. It sees local contrast, mirrored."""
-    kernel = np.full((1, 3, 12, 12), -1, np.float32)
-    kernel[..., 4:8, 4:8] = 8
-    steps = ("Conv", {"strides": [4, 4]}, kernel / 432), ("PRelu", {}, np.full((1, 1, 1), 0.9, np.float32))
-    mirror = (np.eye(26) + np.eye(26)[::-1])[:, :13].astype(np.float32)
-    model = onnx_file(
-        folder / "face.onnx", ["batch", 3, 112, 112], *steps, ("MatMul", {}, mirror), ("Flatten", {})
+    """As from PyTorch: channels first, a dynamic batch and PReLU. It sees mirrored contrast at the centre."""
+    kernel = np.full((1, 3, 16, 16), -1, np.float32)
+    kernel[..., 4:12, 4:12] = 3
+    steps = (
+        ("Conv", {"strides": [4, 4]}, kernel / 768),
+        ("PRelu", {}, np.full((1, 1, 1), 0.9, np.float32)),
+        ("Slice", {}, np.array([6, 6]), np.array([19, 19]), np.array([2, 3])),
+        ("MatMul", {}, (np.eye(13) + np.eye(13)[::-1])[:, :7].astype(np.float32)),
+        ("Flatten", {}),
     )
+    model = onnx_file(folder / "face.onnx", ["batch", 3, 112, 112], *steps)
     before = model.read_bytes()
     doorward("convert", model, "--input", "rgb", "--data", faces, "--out", folder / "face")
     assert model.read_bytes() == before
