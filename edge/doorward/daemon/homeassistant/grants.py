@@ -37,7 +37,7 @@ class Grants:
             "issued": release.time,
             "expires": expires,
         }
-        properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
+        properties = Properties(PacketTypes.PUBLISH)
         properties.MessageExpiryInterval = left
         # At QoS 0 and not retained, neither this client nor the broker keeps it for later.
         return self._client.is_connected() and (
