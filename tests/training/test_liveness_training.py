@@ -9,7 +9,7 @@ import pytest
 from doorward.errors import InputError
 from doorward.vision import align
 from doorward_training import liveness
-from doorward_training.liveness import camera, data, nuaa
+from doorward_training.liveness import backdrops, camera, data, lipfit, nuaa, recapture
 from doorward_training.manifest import is_held_out
 from support.portraits import NAMES, portrait
 
@@ -85,3 +85,23 @@ def test_the_measuring_script(videos):
         assert trials == total and passed >= total / 2
     assert counts["motion: nuaa print"] == counts["motion: photo shifted"] == "0 of 2"
     assert counts["motion: opened mouth"] == "2 of 2"
+
+
+def test_a_backdrop_passes_behind_the_person_and_not_over_them():
+    rng, side = np.random.default_rng(0), recapture.STAGE.size
+    matte = np.zeros((1, side, side), np.uint8)
+    matte[:, 20:, 34:94] = 255
+    studio = recapture.Studio(np.full_like(matte, 110), backdrops.make(40, np.zeros(0, np.uint8), rng), matte)
+    crops = np.array([studio.on_a_porch(0, rng) for _ in range(40)], np.float32)
+    edges = np.abs(np.diff(crops, axis=2)).max(axis=1)
+    assert np.median(edges[:, :10].max(axis=1)) > 15
+    assert np.median(np.abs(np.diff(crops[:, 20:45, 26:38], axis=2)).max(axis=(1, 2))) < 8
+
+
+def test_the_lip_fit_finds_the_measure_that_follows_the_sound():
+    rng = np.random.default_rng(0)
+    seen, heard = rng.normal(size=(2000, 7)), rng.normal(size=(2000, 9))
+    heard[:, 4] += 2 * seen[:, 0]
+    weights = lipfit.fit([(seen, heard)])
+    assert (weights["LIP_WEIGHTS"][0].argmax(), weights["BAND_WEIGHTS"][0].argmax()) == (0, 4)
+    assert weights["SHARES"][0] > 0.9
