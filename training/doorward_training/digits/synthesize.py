@@ -55,15 +55,15 @@ def main(out: Path, models: tuple[Path, ...], count: int) -> None:
     voices: dict[str, Speak] = {f"espeak{n}": _espeak for n in range(4)}
     voices |= {name: partial(_flite, name) for name in ("kal16", "awb", "rms", "slt")}
     voices |= {model.stem: _piper(model) for model in models}
-    voices |= {f"mb-{name}": partial(_espeak, voice=f"mb-{name}") for name in MBROLA}
+    single_words = {f"mb-{name}": partial(_espeak, voice=f"mb-{name}") for name in MBROLA}
     rng = random.Random(0)
     out.mkdir(parents=True, exist_ok=True)
     with (out / "index.csv").open("w", newline="") as index, (out / "transcripts.txt").open("w") as texts:
         rows = csv.writer(index)
         rows.writerow(["path", "person", "session"])
-        for name, speak in tqdm(voices.items(), unit="voice"):
+        for name, speak in tqdm((voices | single_words).items(), unit="voice"):
             for n in range(count):
-                words = rng.choices(WORDS, k=1 if name.startswith("mb-") else rng.choice([1, 1, 2, 3, 4]))
+                words = rng.choices(WORDS, k=1 if name in single_words else rng.choice([1, 1, 2, 3, 4]))
                 text = rng.choice([" ", ", "]).join(words) + rng.choice("..?!")
                 speak(text, out / f"{name}-{n}.wav", rng)
                 rows.writerow([f"{name}-{n}.wav", name, ""])

@@ -66,7 +66,8 @@ def split(crops: Crops, share: float) -> tuple[Crops, Crops]:
     unseen = {
         person
         for person in counts
-        if manifest.only_validates(person) or manifest.is_held_out(person.split("/")[1], share)
+        for corpus, family, *_ in [person.split("/")]
+        if manifest.only_validates(corpus) or manifest.is_held_out(family, share)
     }
     enough = max(2, min(6, int(np.median(list(counts.values())))))
     usable = [person for person in sorted(unseen) if counts[person] >= enough]

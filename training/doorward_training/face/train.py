@@ -65,7 +65,7 @@ def fit(
     loop.begin(budget)
     network, spec = _network(start) if start else (networks.encoder(size, features), {"kind": features})
     trainer = Trainer(network, spec["kind"], pairs.people, _network(teacher) if teacher else None)
-    if start:  # random centres would undo what the network knows
+    if start and not (out / loop.STATE).exists():  # random centres would undo what the network knows
         trainer.head.centres.assign(_centres(network, spec["kind"], pairs.some_of_each(3)))
     if pretrained:
         trainer.targets = pretrained.centres(np.unique(training.people).tolist())

@@ -39,10 +39,10 @@ def is_test(recording: Sample) -> bool:
     return recording.corpus == "an4" and "an4test_clstk" in recording.path.parts
 
 
-def is_validation(recording: Sample) -> bool:
+def is_validation(recording: Sample, least_share: float = 0.0) -> bool:
     share = 1 if only_validates(recording.corpus) else SHARES.get(recording.corpus, DEFAULT_SHARE)
     name = speaker(recording) if is_speech(recording) else recording.path.name
-    return not is_test(recording) and is_held_out(name, share)
+    return not is_test(recording) and is_held_out(name, max(share, least_share))
 
 
 def is_training(recording: Sample) -> bool:

@@ -20,7 +20,7 @@ from doorward_training.sound.recordings import Pcm, Recording, load, to_floats
 from doorward_training.sound.split import is_training
 from doorward_training.voice import conditions, networks, recipe, validation
 from doorward_training.voice.batches import Speakers
-from doorward_training.voice.clips import split
+from doorward_training.voice.clips import clips, split
 
 ABLATIONS = ("learned-bank", "augmentation", "centring")
 BANK = "voice_bank.npy"
@@ -78,9 +78,7 @@ def train_on(
     }
     save = partial(checkpoint.save, out, network, record, {"voice_bank": filters})
     save()  # validation must not be able to lose the run
-    figures |= validation.error_rates(
-        checkpoint.as_run(network), INPUT, filters, validation.validation_clips(unseen)
-    )
+    figures |= validation.error_rates(checkpoint.as_run(network), INPUT, filters, clips(unseen))
     save()
     return figures
 

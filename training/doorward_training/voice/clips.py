@@ -9,14 +9,13 @@ import numpy as np
 
 from doorward.media.arrays import Floats
 from doorward.speech.sinc import RATE
-from doorward_training.manifest import is_held_out
 from doorward_training.sound.recordings import Recording, to_floats
-from doorward_training.sound.split import is_speech, is_test, is_training, speaker
+from doorward_training.sound.split import is_speech, is_test, is_validation
 from doorward_training.voice.batches import by_speaker
 
 SECONDS = 2.7
-UNTRAINED = "an4"
-"""Kept whole: one microphone, letters and digits. It is the corpus nearest to a door."""
+LEAST_SHARES = {"an4": 1.0}
+"""Of speakers who validate. AN4, with one microphone, letters and digits, is the nearest to a door."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +32,14 @@ def split(
     """Training and validation speakers. For an encoder trained elsewhere, `share` of them validate."""
     training, validation = [], []
     for item in filter(is_speech, recordings):
-        unseen = item.corpus == UNTRAINED or is_held_out(speaker(item), share or 0)
-        if is_training(item) and not unseen:
-            training.append(item)
-        elif not is_test(item):
+        if is_validation(item, LEAST_SHARES.get(item.corpus, share or 0)):
             validation.append(item)
-    return [item for item in training if not item.corpus.startswith("synthetic")], validation
+        elif not is_test(item) and not item.corpus.startswith("synthetic"):
+            training.append(item)
+    return training, validation
 
 
-def clips(recordings: Sequence[Recording], each_session: int) -> list[Clip]:
+def clips(recordings: Sequence[Recording], each_session: int = 8) -> list[Clip]:
     """Up to three sessions' worth for each speaker, spread over the sessions and within them."""
     size, found = int(SECONDS * RATE), []
     for person, group in by_speaker(recordings).items():

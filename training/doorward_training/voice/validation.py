@@ -1,7 +1,6 @@
 """Samples of speakers whom the network has not met, and its error on them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,21 +12,14 @@ from doorward.speech.silence import HOP
 from doorward.speech.sinc import FRAME_SECONDS, FrontEnd
 from doorward_training.heldout import DoorVectors, HeldOut
 from doorward_training.sound.channel import Channels
-from doorward_training.sound.mixing import narrow_band
 from doorward_training.sound.recordings import Recording
 from doorward_training.sound.split import is_speech, is_training, is_validation
 from doorward_training.voice.batches import DRY
-from doorward_training.voice.clips import SECONDS, UNTRAINED, Clip, clips, split
+from doorward_training.voice.clips import SECONDS, Clip, clips, split
 from doorward_training.voice.doors import Door, doors
 
 SHORT_SECONDS = 1.3
 COHORT = 1300
-
-
-def validation_clips(recordings: Sequence[Recording]) -> list[Clip]:
-    found = clips(recordings, 8)
-    narrow = [clip for clip in found if clip.corpus == UNTRAINED][:300]
-    return found + [replace(c, corpus=f"{c.corpus}-8k", samples=narrow_band(c.samples)) for c in narrow]
 
 
 def _frames(samples: Floats, bank: Floats | None) -> Floats:
@@ -68,7 +60,7 @@ def held_out_of(
 ) -> HeldOut:
     """`bank` is for a `sinc_energy` input. `share` of the people validate, in place of the usual ones."""
     training, validation = split(recordings, share)
-    found, known = validation_clips(validation), clips(training, 1)
+    found, known = clips(validation), clips(training, 1)
     frames = [_frames(clip.samples, bank) for clip in found]
     rng, cohort = np.random.default_rng(0), []
     channels = Channels([item for item in recordings if is_training(item)])
@@ -86,7 +78,7 @@ def held_out_of(
         corpora=[clip.corpus for clip in found],
         sessions=[clip.session for clip in found],
         measure=lambda run: _embed(run, spec, frames, [SECONDS]),
-        doors=lambda run: [_at_door(run, spec, bank, door) for door in doors(clips(validation, 8), unseen)],
+        doors=lambda run: [_at_door(run, spec, bank, door) for door in doors(found, unseen)],
         cohort=lambda run: _embed(run, spec, cohort, [SECONDS, 1.6]),
     )
 
