@@ -64,6 +64,11 @@ def test_an_entry_from_the_first_release_is_explained_too(reason, details, said)
     assert said in refusals.explain(entry(reason=reason, **details)).what
 
 
+def test_what_made_it_hard_is_told_beside_what_failed():
+    what, todo = refusals.explain(entry(why="wrong_digits", advice="noisy"))
+    assert "other digits" in what and "too noisy" in what and "speak up" in todo
+
+
 def test_the_figures_are_behind_a_tap(owner, store):
     refuse(store, Reason.NOT_LIVE, None, **REFUSED | {"live": False, "not_live": "still_mouth"})
     store.log.append("denied", None, "the camera delivers nothing", {"why": "interrupted"})

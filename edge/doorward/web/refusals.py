@@ -144,10 +144,17 @@ def explain(event: LogEntry) -> Explanation | None:
     if event.kind != "denied" and event.kind not in _BY_KIND:
         return None
     reason, details = reason_of(event), event.details
-    closer = _BY_VALUE.get(details.get("advice", ""))
-    if reason is Reason.NOT_LIVE:
-        closer = _BY_VALUE.get(details.get("not_live", "")) or _BY_WORDS.get(details.get("liveness", ""))
-    elif reason is Reason.POOR_SAMPLE:
-        closer = closer or _BY_WORDS.get(event.reason.partition(": ")[2])
-    found = next((_EXPLANATIONS[key] for key in (closer, reason) if key in _EXPLANATIONS), None)
-    return Explanation(*found) if found else _BY_KIND.get(event.kind)
+    advice = _BY_VALUE.get(details.get("advice", "")) or _BY_WORDS.get(event.reason.partition(": ")[2])
+    fault = _BY_VALUE.get(details.get("not_live", "")) or _BY_WORDS.get(details.get("liveness", ""))
+    if reason is Reason.NOT_LIVE and fault:
+        return _explained(fault)
+    if reason is Reason.POOR_SAMPLE and advice:
+        return _explained(advice)
+    failed = _explained(reason) or _BY_KIND.get(event.kind)
+    if failed and advice is not Advice.OUT_OF_VIEW and (cause := _explained(advice)):
+        return Explanation(f"{failed.what} {cause.what}", cause.todo)
+    return failed
+
+
+def _explained(member: Worded | None) -> Explanation | None:
+    return Explanation(*_EXPLANATIONS[member]) if member in _EXPLANATIONS else None

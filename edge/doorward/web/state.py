@@ -11,10 +11,11 @@ from flask import abort, current_app
 from doorward.access.person import Person
 from doorward.daemon.control.client import ControlClient
 from doorward.daemon.control.protocol import View
-from doorward.errors import InputError
+from doorward.errors import DeviceError, InputError
 from doorward.store.clock import WallClock
 from doorward.store.home import Home
 from doorward.store.visits import Visits
+from doorward.web import memory
 from doorward.web.guided import GuidedEnrolment
 
 VIEW_SECONDS = 0.1
@@ -44,6 +45,13 @@ class ConsoleState:
                 self._viewed = time.monotonic()
             return self._view
 
+    def keypad(self) -> str | None:
+        """Either "connected" or "simulated". None without a keypad, or while the daemon does not answer."""
+        try:
+            return self.view().status["keypad"]
+        except DeviceError:
+            return None
+
     @contextmanager
     def heavy_work(self) -> Iterator[None]:
         """Admits one job that needs much memory at a time, so that their peaks never add up."""
@@ -52,6 +60,7 @@ class ConsoleState:
         try:
             yield
         finally:
+            memory.give_back()
             self._working.release()
 
     def person(self, number: int) -> Person:

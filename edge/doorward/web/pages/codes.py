@@ -26,6 +26,7 @@ def everything() -> str:
         codes=[(code, code.state(now)) for code in codes],
         unspent=UNSPENT,
         issued=session.pop("issued", None),
+        keypad=shared.keypad(),
         clock_unset=now is None,
         usual_end=(shared.clock.reading() + USUAL_SPAN).strftime(MOMENT),
         longest_days=LONGEST_SPAN.days,

@@ -1,7 +1,6 @@
 """Residents and guests: their visits, when they may enter, their PIN and card, renaming and removal."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -13,7 +12,7 @@ from doorward.access.person import Person, Rules
 from doorward.access.prompt_budget import longest_wait_seconds
 from doorward.access.schedule import refusal
 from doorward.door.wording import words
-from doorward.errors import DeviceError, DoorwardError
+from doorward.errors import DoorwardError
 from doorward.store.people import StaleRules
 from doorward.web import forms, history, schedule_form, wording
 from doorward.web.pages.snapshots import notes_on
@@ -145,9 +144,7 @@ def _visits(person: Person) -> list[history.Visit]:
 def _page(
     person: Person, draft: schedule_form.Draft, seen: Rules, problem: str = "", changes: Sequence[Change] = ()
 ) -> str:
-    shared, visits, keypad = state(), _visits(person), None
-    with suppress(DeviceError):  # the rest of the page needs no daemon
-        keypad = shared.view().status.get("keypad")
+    shared, visits = state(), _visits(person)
     return render_template(
         "person.html",
         person=person,
@@ -156,7 +153,7 @@ def _page(
         learned=len(shared.visits.learned(person.name)),
         credentials=shared.store.credentials.kinds(person.name),
         pin_digits=PIN_DIGITS,
-        keypad=keypad,
+        keypad=shared.keypad(),
         barred=words(refusal(person, state().clock.now())),
         delayed=longest_wait_seconds(person) > 0,
         draft=draft,
