@@ -1,4 +1,4 @@
-"""Training on several devices, which JAX simulates on the CPU. It reads its flags once, so each run is a process."""
+"""Training on several devices, which JAX simulates. It reads its flags once, so each run is a process."""
 
 import json
 import os
@@ -26,7 +26,8 @@ class Toy(keras.Model):
 
 def batch(rng):
     labels = np.tile(rng.permutation(8), 2)
-    return np.float32(np.eye(32)[labels].reshape(-1, 4, 4, 2) + rng.normal(0, 0.3, (16, 4, 4, 2))), np.int32(labels)
+    pictures = np.eye(32)[labels].reshape(-1, 4, 4, 2) + rng.normal(0, 0.3, (16, 4, 4, 2))
+    return np.float32(pictures), np.int32(labels)
 
 loop.begin(loop.Budget(seed=3))
 toy = Toy()
@@ -46,7 +47,7 @@ def train(devices, out):
 
 
 def test_several_devices_give_the_loss_and_the_network_of_one(tmp_path):
-    """Batch normalisation and the pair loss both reach across devices. Sixteen rows divide among four of five."""
+    """Batch normalisation and the pair loss reach across devices. 16 rows divide among four of five."""
     (loss, vector, _), (split_loss, split_vector, devices) = (train(n, tmp_path / str(n)) for n in (1, 5))
     assert devices == 4
     assert split_loss == pytest.approx(loss, rel=1e-3)

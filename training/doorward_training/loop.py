@@ -106,7 +106,7 @@ def fit(
 
 @contextmanager
 def _on_all_devices(trainer: keras.Model, batch: Any) -> Iterator[None]:
-    """On JAX, splits each batch among as many devices as it divides into. The loss is still the whole batch's.
+    """On JAX, splits each batch among as many devices as it divides into. The loss is the whole batch's.
 
     Keras would also split a prediction's batch, whatever its size, so this holds only while training.
     """
