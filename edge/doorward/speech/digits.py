@@ -25,18 +25,16 @@ OKAY_STEPS = 8
 
 def excess_path_cost(logits: Floats, labels: Sequence[int]) -> float:
     """The log odds of the best CTC path of all against the best that spells `labels`: 0 if they are one."""
-    costs = logits.max(axis=1, keepdims=True) - logits
-    # A run of certain blanks acts as one.
-    certain = costs[:, 1:].min(axis=1) > 10
-    costs = costs[np.concatenate([[True], ~(certain[1:] & certain[:-1])])[: len(costs)]]
-    inside, after = [math.inf] * len(labels), [0.0] + [math.inf] * len(labels)
-    for blank, *spoken in costs[:, [BLANK, *labels]].tolist():
-        for n in reversed(range(len(labels))):
-            direct = inside[n - 1] if n and labels[n] != labels[n - 1] else math.inf
-            after[n + 1] = min(after[n + 1], inside[n]) + blank
-            inside[n] = min(inside[n], after[n], direct) + spoken[n]
-        after[0] += blank
-    return min(after[-1:] + inside[-1:])
+    # totals[n, t] is the cost of staying in class n for the first t steps, so each stay is a difference.
+    totals = np.zeros((len(labels) + 1, len(logits) + 1))
+    np.cumsum(logits.max(axis=1) - logits.T[[BLANK, *labels]], axis=1, out=totals[:, 1:])
+    # The least cost of the first t steps, ending inside the latest label, or in blanks after it.
+    inside, after = np.full(len(logits) + 1, math.inf), totals[0].copy()
+    for n, total in enumerate(totals[1:]):
+        entering = after if n and labels[n] == labels[n - 1] else np.minimum(after, inside)
+        inside[1:] = total[1:] + np.minimum.accumulate(entering - total)[:-1]
+        after[0], after[1:] = math.inf, totals[0, 1:] + np.minimum.accumulate(inside - totals[0])[:-1]
+    return float(min(after[-1], inside[-1]))
 
 
 def _words(rows: Floats) -> Floats:

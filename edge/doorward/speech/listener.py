@@ -82,12 +82,13 @@ class Listener:
         if self._samples.end < self._due:
             return
         # A scan just after the last word could end nothing yet, so it is put off until it can.
-        quiet = self._quiet_seconds() if self._near_end else 0.0
-        if 0 < quiet < COMPLETE_WAIT and self._samples.end - self._filtered < SCAN_SECONDS * RATE:
-            self._due = self._samples.end + (COMPLETE_WAIT - quiet) * RATE
-            return
+        if self._near_end and self._samples.end - self._filtered < SCAN_SECONDS * RATE:
+            enough = COMPLETE_WAIT + STEP_SECONDS  # a word's last step runs past its sound
+            if 0 < (quiet := self._quiet_seconds()) < enough - FRAME_SECONDS:
+                self._due = self._samples.end + (enough - quiet) * RATE
+                return
         self._catch_up()
-        self._due = self._samples.end + self._watch(quiet) * RATE
+        self._due = self._samples.end + self._watch() * RATE
         if not self.ended:
             self._encode_settled()
 
@@ -158,7 +159,7 @@ class Listener:
                 self._reply = (rows.first, rows.end, cost) if cost <= self._max_prompt_cost else self._reply
         return self._reply
 
-    def _watch(self, level_quiet: float) -> float:
+    def _watch(self) -> float:
         """Update the flags. Returns the seconds until they can next change in a way that matters."""
         if not len(self._speech):
             self.speaking = self.ended = False
@@ -166,7 +167,6 @@ class Listener:
             return SCAN_SECONDS
         now = self._powers[0].end * FRAME_SECONDS
         quiet = now - float(self._speech[-1] + 1) * STEP_SECONDS
-        quiet = max(quiet, min(level_quiet, quiet + 2 * STEP_SECONDS))  # the steps run past a word's end
         wait = self._wait(self._expected, quiet) if self._expected else FREE_WAIT
         self._cut_off = bool(now - self._speech[0] * STEP_SECONDS > MAX_SECONDS)
         self.ended = quiet >= wait - 1e-6 or self._cut_off
