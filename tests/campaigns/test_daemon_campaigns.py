@@ -46,7 +46,10 @@ def test_visits_leak_nothing():
 
 
 def test_real_faces_and_voices_get_in_within_two_prompts(samples):
-    result = run("admission.py", samples / "faces", samples / "digits", "--people", "6")
-    assert result["visits"] == 12
-    assert result["within_two_prompts"] >= 8  # the digits are random, and this is a small sample
-    assert result["impostors_admitted"] == 0
+    kinds = ["--kind", "on cue", "--kind", "chatty", "--kind", "impostor: a housemate's voice"]
+    result = run("admission.py", samples / "faces", samples / "digits", "--people", "6", "--json", *kinds)
+    *residents, impostors = result.values()
+    assert [row["visits"] for row in result.values()] == [6, 6, 6]
+    # The digits are random, and this is a small sample.
+    assert sum(row["within_two_prompts"] for row in residents) >= 8
+    assert impostors["within_two_prompts"] == 0
