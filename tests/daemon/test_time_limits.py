@@ -53,7 +53,7 @@ def test_a_console_order_is_as_old_as_the_view_that_it_was_given_on(house, age):
         assert client.unlock("console", client.look().status["stamp"])
     with house.store() as store:
         [refusal] = store.log.query("denied")
-    assert (refusal.reason, refusal.details.plain()) == ("an unlock command came too late", {"by": "console"})
+    assert (refusal.reason, refusal.details) == ("an unlock command came too late", {"by": "console"})
 
 
 def test_a_stopped_process_drops_the_reply_and_the_order_whose_sender_gave_up(house):

@@ -101,7 +101,7 @@ def test_a_gap_in_the_reply_denies_it():
 
 
 def test_sound_without_a_digit_neither_uses_up_the_prompt_nor_extends_it():
-    listener = Mock(ended=True, finish=lambda: Utterance(speech_seconds=1))
+    listener = Mock(ended=True, digit_count=0, finish=lambda: Utterance(speech_seconds=1))
     challenge = Challenge(listener, Mock(verdict=lambda *_: Mock(delay=0.0)), reply_seconds=3)
     replies = [challenge.hear(Sound(np.zeros(toy.RATE, np.float32), second), 0) for second in range(3)]
     assert replies[:2] == [None, None] and not replies[2].right_digits

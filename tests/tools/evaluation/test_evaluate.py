@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from doorward.vision.advice import Advice
+from doorward.identity.evidence import View, VoiceSample
 from doorward.cli import main
 from doorward.errors import InputError
 from doorward.identity import metrics
@@ -71,14 +73,17 @@ def test_a_bad_list_is_explained(read, text, message):
 def test_unusable_and_poor_probes_are_never_admitted(read, tmp_path):
     rows = ["enroll,Ada,a,a", "enroll,Ben,b,b", *(f"probe,Ada,{face},a" for face in "acd"), "probe,Eve,b,b"]
     ada, ben = np.eye(64)[:2]
-    known = [
-        EmbeddedSample(ada, 2),
-        EmbeddedSample(ben, 2),
-        EmbeddedSample(ada, poor=True),
+    faces = [
+        *map(EmbeddedSample, (View(ada), View(ben), View(ada, Advice.BLURRED))),
         EmbeddedSample(problem="no face"),
     ]
-    embedded = {Sample(tmp_path / name): each for name, each in zip("abcd", known, strict=True)}
-    found = results.score(toy_bundle(), read(HEADER + "\n".join(rows)), {"face": embedded, "voice": embedded})
+    voices = [EmbeddedSample(VoiceSample(vector, 2)) for vector in (ada, ben)]
+    embedded = {
+        trait: {Sample(tmp_path / name): each for name, each in zip("abcd", known, strict=False)}
+        for trait, known in (("face", faces), ("voice", voices))
+    }
+    found = results.score(toy_bundle(), read(HEADER + "
+".join(rows)), embedded)
     assert [(row, person) for row, person, _, accepted in found.rows() if accepted] == [
         (3, "Ada"),
         (6, "Ben"),
