@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from doorward.vision.advice import Advice
-from doorward.identity.evidence import View, VoiceSample
 from doorward.cli import main
 from doorward.errors import InputError
 from doorward.identity import metrics
+from doorward.identity.evidence import View, VoiceSample
 from doorward.media.photo import read_image
 from doorward.tools.evaluation import embedding, results
 from doorward.tools.evaluation.embedding import EmbeddedSample
 from doorward.tools.evaluation.trial_list import Sample, TrialList
+from doorward.vision.advice import Advice
 from support.calibrated import toy_bundle
 
 HEADER = "role,person,face,voice\n"
@@ -82,8 +82,7 @@ def test_unusable_and_poor_probes_are_never_admitted(read, tmp_path):
         trait: {Sample(tmp_path / name): each for name, each in zip("abcd", known, strict=False)}
         for trait, known in (("face", faces), ("voice", voices))
     }
-    found = results.score(toy_bundle(), read(HEADER + "
-".join(rows)), embedded)
+    found = results.score(toy_bundle(), read(HEADER + "\n".join(rows)), embedded)
     assert [(row, person) for row, person, _, accepted in found.rows() if accepted] == [
         (3, "Ada"),
         (6, "Ben"),
