@@ -18,8 +18,8 @@ def watched(bundle, take, delay=0.0):
     return liveness
 
 
-def judged(liveness, speech):
-    return liveness.verdict(speech.start, speech.end, speech.samples)
+def judged(liveness, speech, usual_delay=0.0):
+    return liveness.verdict(speech.start, speech.end, speech.samples, usual_delay)
 
 
 @pytest.fixture(scope="module")
@@ -30,10 +30,12 @@ def takes(bundle, samples):
 
 @pytest.mark.parametrize(("fps", "delay"), [(10, 0), (15, 1.5), (25, 0.5)])
 def test_he_is_live_at_any_frame_rate_and_delay(bundle, takes, fps, delay):
-    for take, speech in takes:
-        verdict = judged(watched(bundle, take.at(fps), delay), speech)
-        assert verdict.live
-        assert verdict.delay == pytest.approx(delay, abs=0.1)
+    """The first reply to a late camera needs more proof, and one of these eight lacks it."""
+    seen = [(watched(bundle, take.at(fps), delay), speech) for take, speech in takes]
+    first = [judged(*reply) for reply in seen]
+    assert sum(not verdict.live for verdict in first) <= bool(delay)
+    assert np.median([verdict.delay for verdict in first]) == pytest.approx(delay, abs=0.06)
+    assert all(judged(*reply, usual_delay=delay).live for reply in seen)
 
 
 def test_under_the_sound_of_another_video_he_mostly_fails(bundle, takes):

@@ -51,8 +51,8 @@ SHARES = np.array([0.56, 0.3, 0.14], np.float32)
 OPENING_HANDICAP = 0.33
 """The first pair, or the mouth's darkness, may stand alone, less this much: a beard can spoil the rest."""
 
-LEAST_SCORE = 0.4
-LEAST_USUAL_SCORE = 0.3
+LEAST_SCORE = 0.43
+LEAST_USUAL_SCORE = 0.33
 """Among many delays some agree by chance, so an unusual one must agree better."""
 USUAL_SECONDS = -0.06, 0.16
 """The delays, around none and around the camera's usual one, for which the lower score is enough."""
@@ -128,9 +128,9 @@ class Lips:
         delays = (np.arange(len(scores)) - slack) * STEP_SECONDS
         offsets = delays - np.array([[0], [usual_delay]])
         usual = ((offsets > USUAL_SECONDS[0] - 1e-6) & (offsets < USUAL_SECONDS[1] + 1e-6)).any(axis=0)
-        surplus = scores - np.where(usual, LEAST_USUAL_SCORE, LEAST_SCORE)
-        best = surplus.argmax()
-        return Agreement(float(scores[best]), float(delays[best]), bool(surplus[best] >= 0))
+        enough = scores >= np.where(usual, LEAST_USUAL_SCORE, LEAST_SCORE)
+        best = (scores + enough).argmax()
+        return Agreement(float(scores[best]), float(delays[best]), bool(enough[best]))
 
     def _known(self, start: float, steps: int) -> Floats:
         """1 for each step that counts. Between frames that are a syllable apart, the mouth is unknown."""

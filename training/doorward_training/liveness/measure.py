@@ -69,10 +69,10 @@ class LivenessMeter:
         return outcomes
 
     def talking(self, videos: Sequence[Path], listener: Listener) -> Outcomes:
-        """At each frame rate in turn, as filmed and on a porch; with their own sound, and the next one's."""
+        """At each frame rate in turn, as filmed and on a porch; with their own sound, and others'."""
         outcomes: Outcomes = defaultdict(list)
         rng = np.random.default_rng(0)
-        for path, other, fps in zip(videos, [*videos[1:], *videos[:1]], cycle(TALKING_RATES)):
+        for (n, path), fps in zip(enumerate(videos), cycle(TALKING_RATES)):
             take = Take.read(path).at(fps)
             for place, shown in (("studio", take), ("porch", take.on_a_porch(rng))):
                 frames, speech = list(shown.tracked(self._finder)), listener.hear(shown.sound)
@@ -82,9 +82,9 @@ class LivenessMeter:
                 late = [(grey, face, time + MOST_DELAY_SECONDS) for grey, face, time in frames]
                 outcomes["talking: late"].append(self._replies(late, speech))
                 outcomes["talking: late, as usual"].append(self._replies(late, speech, MOST_DELAY_SECONDS))
-                outcomes["talking: another's sound"].append(
-                    self._replies(frames, listener.hear(read_sound(other)))
-                )
+                for which, ahead in (("the next", 1), ("a distant", len(videos) // 2)):
+                    other = listener.hear(read_sound(videos[(n + ahead) % len(videos)]))
+                    outcomes[f"talking: {which} video's sound"].append(self._replies(frames, other))
         return outcomes
 
     def simulated(self, samples: Sequence[Sample]) -> Outcomes:
