@@ -11,13 +11,16 @@ uvx pip download --quiet --no-deps --only-binary :all: --python-version 3.11 --d
 
 train() { doorward train "$1" --out "$runs/$1" --steps "$2" --bfloat16 "${@:3}"; }
 finding=("$corpora/portraits.csv" --backgrounds "$corpora/caltech101" --teacher "$runs"/mediapipe-*.whl)
-speech=("$corpora"/{librispeech-dev,speech-commands,speechocean762,voxforge,an4,accent-archive,esc10})
+speech=("$corpora"/{librispeech-dev,speech-commands,speechocean762,voxforge,an4,accent-archive,esc10,mit-rooms})
+voices=("${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,arabic-commands,common-voice})
+[ -f "$runs/resemblyzer.npz" ] ||
+  python "$(dirname "$0")/resemblyzer_vectors.py" "$runs/resemblyzer.npz" "${voices[@]}"
 
 train detector 5300 "${finding[@]}"
 train landmarks 3300 "${finding[@]}"
 train face 13000 "$corpora"/{celeba.csv,fiw,pubfig.csv,cfp.csv,validation-orl}
-train voice 17800 "${speech[@]}" "$corpora"/{librispeech-train,crema-d,ravdess,arabic-commands}
-train digits 17800 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
+train voice 25000 "${voices[@]}" --teacher "$runs/resemblyzer.npz"
+train digits 22000 "${speech[@]}" "$corpora/synthetic-digits" --voice "$runs/voice"
 train liveness 5400 "$corpora/nuaa" "${finding[@]}"
 
 doorward convert "$runs"/{detector,landmarks,face,digits,liveness} --root "$corpora" --no-base --out "$runs/part"
