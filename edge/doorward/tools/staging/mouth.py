@@ -40,7 +40,7 @@ def open_mouth(grey: Grey, face: Face, amount: float) -> Grey:
 
 
 def close_eyes(grey: Grey, face: Face) -> Grey:
-    """A copy in which the skin below each eye covers it, down to a dark line of lashes."""
+    """A copy in which the skin below each eye covers it."""
     rows, columns = np.indices(grey.shape, np.float32)
     drop = 0.24j * face.pose.axis
     skin = cv2.remap(
@@ -49,8 +49,8 @@ def close_eyes(grey: Grey, face: Face) -> Grey:
     result = grey.astype(np.float32)
     for eye in align.to_complex(face.landmarks[:2]).tolist():
         local = (columns + 1j * rows - eye) / face.pose.axis
-        lid = _fade(np.hypot(local.real / 0.28, local.imag / 0.16), 0.8, 1.2)
-        result += lid * (skin * (1 - 0.7 * _fade(np.abs(local.imag - 0.1), 0.02, 0.05)) - result)
+        lid = _fade(np.hypot(local.real / 0.22, local.imag / 0.12), 0.8, 1.2)
+        result += lid * (skin - result)
     return np.rint(result).astype(np.uint8)
 
 
