@@ -84,6 +84,14 @@ def test_only_the_spoken_digits_in_their_order_leave_no_doubt():
         assert digits.prompt_cost(rows, wrong) >= 15 - digits.BLANK_COST
 
 
+def test_a_faint_digit_can_neither_be_overlooked_nor_be_counted_on():
+    rows = rows_for(*(digits.ZERO + digit for digit in (4, 7, 1, 9)))
+    rows[18, digits.ZERO + 9] = rows[18, digits.BLANK] + 2
+    assert digits.prompt_cost(rows, "471") == 7 and digits.prompt_cost(rows, "4719") == 0
+    rows[18, digits.ZERO + 9] = rows[18, digits.BLANK] - 8
+    assert digits.prompt_cost(rows, "471") == 0 and digits.prompt_cost(rows, "4719") == 7
+
+
 def test_oh_is_a_zero_and_other_words_are_not_overlooked():
     assert digits.prompt_cost(rows_for(digits.OH, digits.ZERO + 1), "01") == 0
     assert (

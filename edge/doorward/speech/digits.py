@@ -15,6 +15,8 @@ ACTIVITY = WORD_CLASSES + PHONEME_CLASSES
 OUTPUTS = ACTIVITY + 1
 BLANK_COST, OTHER_COST = 5, 5
 """In log odds. CTC leans to blanks, which would hide an extra digit, and takes accents for other words."""
+LOW_BLANK_COST = 1
+"""Dear blanks make it cheap to hear a digit that was not said, so a reply must pass with cheap ones too."""
 OTHER_MARGIN = 2
 """A word is surely no digit if it beats every digit by this much."""
 WORD_STEPS = 12
@@ -37,18 +39,19 @@ def excess_path_cost(logits: Floats, labels: Sequence[int]) -> float:
     return float(min(after[-1], inside[-1]))
 
 
-def _words(rows: Floats) -> Floats:
+def _words(rows: Floats, blank_cost: float) -> Floats:
     words = rows[:, :WORD_CLASSES].copy()
     words[:, ZERO] = np.maximum(words[:, ZERO], words[:, OH])
     words[:, OH] = -np.inf
-    words[:, BLANK] -= BLANK_COST
+    words[:, BLANK] -= blank_cost
     words[:, OTHER] -= OTHER_COST
     return words
 
 
 def prompt_cost(rows: Floats, digits: str) -> float:
     """0 if the sound is most likely these digits and no other word. "Oh" is a zero."""
-    return excess_path_cost(_words(rows), [ZERO + int(digit) for digit in digits])
+    labels = [ZERO + int(digit) for digit in digits]
+    return max(excess_path_cost(_words(rows, cost), labels) for cost in (BLANK_COST, LOW_BLANK_COST))
 
 
 def count_digits(rows: Floats) -> int:

@@ -182,6 +182,8 @@ class Listener:
         if self._near_end and self._find_reply()[2] <= self._max_prompt_cost:
             # After a run, someone who is counting may well go on.
             return WRONG_WAIT if prompts.is_run(prompt) else COMPLETE_WAIT
+        if 0 < self.digit_count <= len(prompt) // 2:
+            return PAUSE_WAIT
         if quiet >= WRONG_WAIT - 1e-6:
             said = rows.read(*self._find_reply()[:2])
             beginnings = (prompt[:length] for length in range(1, len(prompt)))
