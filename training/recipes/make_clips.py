@@ -32,9 +32,9 @@ STAGED = {
 TAKES = 4
 FILLER = "Okay,"
 """What a chatty staged visitor says before the digits."""
-CALM, BRISK = 1.1, 0.9
-"""Piper's length scales. The visitor waits through every word of a prompt, so those are brisk."""
-PROMPT_WORDS = {"say", "again", *"0123456789"}
+CALM = 1.1
+PROMPT_PACES = dict.fromkeys(["say", "again", *"12345678"], 0.7) | dict.fromkeys("09", 0.9)
+"""Piper's length scales. The visitor waits through a prompt, but a brisk zero or nine is lost in noise."""
 
 
 def load(name: str) -> PiperVoice:
@@ -67,7 +67,7 @@ def main(keys: tuple[str, ...]) -> None:
         raise click.UsageError(f"no clip is called {', '.join(sorted(unknown))}")
     voice = load(DOOR)
     for key in (key for key in keys or texts if key in texts):
-        spare, pace = (2, BRISK) if key in PROMPT_WORDS else (0, CALM)
+        spare, pace = 2 * (key in PROMPT_PACES), PROMPT_PACES.get(key, CALM)
         (samples,) = takes(voice, texts[key], 1, spare, pace)
         write(PACKAGE / "devices" / "voice" / f"{key}.wav", samples, "PCM_16")
     for name in (name for name in keys or STAGED if name in STAGED):

@@ -20,7 +20,7 @@ from doorward.media.sound import RATE
 from doorward.speech.echo import ECHO_SECONDS
 
 CLIPS = Path(__file__).parent / "voice"
-GAP_SECONDS = 0.05
+GAP_SECONDS = 0.04
 SLACK_SECONDS = 3.0
 """How much longer than its own length an utterance may take, with the opening of the device."""
 STUCK = "the speaker is stuck: it did not finish speaking. Replug it, and restart doorward if this stays"

@@ -76,7 +76,7 @@ class Challenge:
             return None
         if self._origin is None:
             self._origin = visitors.time
-            self._deadline = min(self._deadline, sound.end + self._reply_seconds)
+            self._deadline = min(self._deadline, max(sound.time, quiet_since) + self._reply_seconds)
         self._listener.feed(visitors.samples)
         late = sound.end >= self._deadline + (OVERTIME_SECONDS if self._listener.digit_count else 0)
         if not (late or self._listener.ended):

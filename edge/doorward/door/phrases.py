@@ -5,7 +5,6 @@ PROMPT_SECONDS = 10.0
 
 PHRASES = {
     "say": "Say:",
-    "more": "Thank you. Now say:",
     "again": "Once more:",
     "closer": "Please come closer.",
     "light": "Please step into the light.",

@@ -15,7 +15,7 @@ from doorward.media.sound import RATE
 
 ECHO_SECONDS = 0.15
 """A speaker's `quiet_since` is this long after its last sample."""
-OVERLAP = 7 * RATE // 20
+OVERLAP = RATE // 4
 """A reply may begin this many samples before the prompt ends. That is less than the prompt's last digit."""
 BLOCK = RATE // 50
 TAPS, EARLY_TAPS = 20 * BLOCK, BLOCK
