@@ -49,8 +49,12 @@ class Takes:
     def __init__(self, videos: list[Path], random: Random) -> None:
         self.videos, self._random = videos, random
         self._places: dict[str, list[tuple[Path, int, int]]] = defaultdict(list)
+        self.unhurried: list[Path] = []
+        """The videos in which he waits for long enough before he speaks."""
         for video in videos:
             for start, end, word in map(str.split, video.with_suffix(".align").read_text().splitlines()):
+                if (start, word) == ("0", "sil") and int(end) * FPS // TICKS >= 2 * WAITING_FRAMES:
+                    self.unhurried.append(video)
                 if word in WORDS:
                     place = video, int(start) * FPS // TICKS, -(-int(end) * FPS // TICKS)
                     self._places[str(WORDS.index(word))].append(place)
@@ -129,7 +133,7 @@ def main(grid: Path, visits: int, kinds: tuple[str, ...], as_json: bool) -> None
             manner, stage.porch = KINDS[name]
             with Daemon(home, stage.devices) as daemon:
                 for _ in range(visits):
-                    waiting = frames_of(random.choice(takes.videos))[:WAITING_FRAMES]
+                    waiting = frames_of(random.choice(takes.unhurried))[:WAITING_FRAMES]
                     empty = np.full_like(waiting[0], waiting[0][0, 0])
                     talker = Talker(waiting, [], None, takes=takes, mouth_shut=name.startswith("impostor"))
                     setting = Setting(empty, np.ones(empty.shape, np.float32))

@@ -39,7 +39,9 @@ class Tally:
             self.at_first_prompt += outcome.prompts == 1
             self.seconds.append(outcome.wait.whole)
         else:
-            self.refusals[outcome.reason] += 1
+            denials = [event.details.plain() for event in outcome.events if event.kind == "denied"]
+            liveness = denials[-1].get("liveness") if denials else None
+            self.refusals[outcome.reason + (f" ({liveness})" if liveness else "")] += 1
 
     def figures(self) -> dict[str, object]:
         return {
