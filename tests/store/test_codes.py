@@ -99,6 +99,17 @@ def test_a_residents_code_follows_their_rules_and_is_erased_with_them(store):
     assert "ann" not in str(store.log.query("code")[0]).lower()
 
 
+def test_a_code_from_before_an_enrolment_stays_the_residents_through_renames(store):
+    codes = issue(store, "Ann"), issue(store, "Annie")
+    store.people.add("Ann", enrolment())
+    store.people.suspend("Ann")
+    store.people.rename("Ann", "Annie")
+    store.people.rename("Annie", "Anne")
+    assert [why(store, digits) for digits in codes] == [Reason.SUSPENDED] * 2
+    store.people.remove("Anne")
+    assert store.codes.all() == []
+
+
 def test_a_record_that_is_altered_or_moved_opens_nothing(place, store):
     ann, bob = (store.people.add(name, enrolment(seed)) for seed, name in enumerate(("Ann", "Bob")))
     store.credentials.set("Ann", PIN)

@@ -17,7 +17,7 @@ from doorward.access.codes import (
     check_span,
 )
 from doorward.access.credentials import random_digits
-from doorward.access.person import iso, showable
+from doorward.access.person import Person, iso, showable
 from doorward.access.schedule import refusal
 from doorward.errors import InputError
 from doorward.identity.reasons import Reason
@@ -107,15 +107,15 @@ class Codes:
                 self._change(record, ended=CodeState.VOID)
         return len(unused)
 
-    def erase_named(self, name: str) -> None:
-        """For a removal: erase the codes that were issued under this name before it was a resident's."""
+    def file_under(self, person: Person) -> None:
+        """Make a resident's own the codes that were issued under their name before it was theirs."""
         with self._db.writing():
             for record in self._records():
-                if record.person is None and names.key(record.code.guest) == names.key(name):
-                    self._db.run("DELETE FROM guest_codes WHERE id = ?", record.code.id)
+                if record.person is None and names.key(record.code.guest) == names.key(person.name):
+                    self._change(replace(record, person=person.id), guest="", resident=True)
 
     def _barred(self, record: _Record, now: datetime | None) -> Reason | None:
-        """A resident's rules hold for their code, even if they were enrolled after it was issued."""
+        """A resident's rules hold for their code, even if their record was damaged when it was issued."""
         number = self._roster.number_of(record.code.guest) if record.person is None else record.person
         if number is None:
             return None

@@ -41,6 +41,7 @@ class People:
         self._db, self._log, self._bundles = database, log, bundles
         self._roster, self._biometrics = Roster(database), Biometrics(database)
         self._learned, self._snapshots = Learned(database), Snapshots(database)
+        self._codes = Codes(database, log)
 
     def find(self, name: str) -> Person | None:
         with self._db.reading():
@@ -155,6 +156,7 @@ class People:
             for snapshot in self._snapshots.of(entry):  # opened with the old key, which is still on file
                 self._snapshots.save(snapshot, entry)
             self._roster.save(entry)
+            self._codes.file_under(person)
             self._biometrics.save_samples(entry, enrolment.portraits, enrolment.clips)
             self._biometrics.save_template(entry, enrolment.bundle_id, enrolment.faces, enrolment.voices)
             done = {"replace": "enrolled afresh", "add": "samples added"}[mode] if old else "enrolled"
@@ -170,7 +172,7 @@ class People:
             ]
             person = Person(lost[0], name, 0, damaged=True) if lost else self._entry(name).person
             self._audit("removed", person, "removed, and their data erased", by)
-            Codes(self._db, self._log).erase_named(person.name)
+            self._codes.file_under(person)
             self._roster.erase(person.id)
         return person
 
@@ -181,7 +183,9 @@ class People:
             if self._roster.number_of(new_name) not in (None, self._entry(name).person.id):
                 raise NameTaken(f"another resident is already named {new_name}")
             # The event has no name in its words, so that a removal leaves none behind.
-            return self._change(name, "renamed", by, name=new_name)
+            person = self._change(name, "renamed", by, name=new_name)
+            self._codes.file_under(person)
+        return person
 
     def suspend(self, name: str, by: str = "cli") -> Person:
         return self._change(name, "suspended", by, suspended=True)
