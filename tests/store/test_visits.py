@@ -131,6 +131,13 @@ def test_few_clear_visits_are_kept_and_push_out_no_confirmed_one(visits, happen)
     assert [visit.event for visit in visits.learned("Ada")] == [*events[::-1][:VISITS_KEPT], by_pin]
 
 
+def test_entries_by_pin_push_out_no_learned_voice(visits, snapshots, happen):
+    visits.confirm(confirmed := happen("denied", cosine=0.55), "Ada")
+    clear = happen("granted")
+    by_pin = [happen("granted", voices=None, by_code=True) for _ in range(VISITS_KEPT + 1)]
+    assert [visit.event for visit in visits.learned("Ada")] == [*by_pin[::-1][:VISITS_KEPT], clear, confirmed]
+
+
 def test_a_template_cant_be_walked_away_in_small_steps(visits, happen):
     for cosine in np.linspace(0.95, 0.0, 20):
         happen("granted", cosine=cosine)

@@ -24,7 +24,7 @@ FUSED_MARGIN = math.log(100)
 CONFIRMED_SHORTFALL = math.log(100)
 """A confirmed visit teaches no trait that is further than this under its floor."""
 VISITS_KEPT = 4
-"""The newest so many clear visits are kept for each resident, and as many confirmed ones."""
+"""Each resident keeps so many visits of each kind: clear, confirmed, and by PIN or card."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,12 +14,17 @@ from doorward.store.roster import RosterEntry
 
 @dataclass(frozen=True, eq=False)
 class LearnedVisit:
-    """`event` is the visit's entry in the log. A `confirmed` one was vouched for by the owner or a code."""
+    """`event` is the visit's entry in the log. A `confirmed` one was vouched for by the owner."""
 
     event: int
     time: float
     confirmed: bool
     lesson: Lesson
+
+    @property
+    def kind(self) -> str:
+        """Of the grants, only one by PIN or card teaches a face without a voice."""
+        return "confirmed" if self.confirmed else "silent" if self.lesson.voice is None else "clear"
 
 
 class Learned:
@@ -38,7 +43,7 @@ class Learned:
     def add(self, entry: RosterEntry, bundle_id: str, visit: LearnedVisit) -> None:
         """Make room among the visits of its own kind, so that easy visits never push out confirmed ones."""
         others = [one for one in self.of(entry, bundle_id) if one.event != visit.event]
-        for old in [one for one in others if one.confirmed == visit.confirmed][VISITS_KEPT - 1 :]:
+        for old in [one for one in others if one.kind == visit.kind][VISITS_KEPT - 1 :]:
             self.remove(old.event)
         vectors = pack_optional(visit.lesson.face, visit.lesson.voice)
         content = msgspec.msgpack.encode((visit.time, visit.confirmed, vectors))

@@ -156,7 +156,7 @@ class Visits:
         elif sighting.voices is not None:
             lesson = clear_lesson(enrolled, name, sighting.faces, sighting.voices)
         if lesson:
-            self._keep(name, sighting.bundle_id, LearnedVisit(entry.id, entry.time, sighting.by_code, lesson))
+            self._keep(name, sighting.bundle_id, LearnedVisit(entry.id, entry.time, False, lesson))
 
     def _keep(self, name: str, bundle_id: str, visit: LearnedVisit) -> None:
         with self._db.writing():
