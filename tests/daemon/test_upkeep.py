@@ -1,12 +1,13 @@
 """Backups on a timer. The move to a release's models is in tests/tools/test_updates.py."""
 
+import os
 import time
 
 import pytest
 
 from doorward.daemon.upkeep import RETRY_SECONDS, Upkeep
 from doorward.door.events import Part
-from doorward.store import backup_plan
+from doorward.store import backup, backup_plan
 from doorward.store.backup import as_bytes, restore
 from doorward.store.home import Home
 from support.command import doorward
@@ -53,6 +54,18 @@ def test_the_timer_writes_when_due_and_keeps_the_last_few(door, stick, tmp_path)
     upkeep.step()
     status = doorward("backup", "--status", "--json")
     assert serials(stick) == [2, 3] and status["timer"] is None and status["last"]
+
+
+def test_a_file_server_with_another_clock_does_not_keep_a_backup_due(door, stick, monkeypatch):
+    def on_the_server(_home, path, *_):
+        path.touch()
+        os.utime(path, (time.time() + 30 * DAY,) * 2)
+
+    monkeypatch.setattr(backup, "back_up", on_the_server)
+    backup_plan.start(door, stick, PASSPHRASE)
+    with door.store() as store:
+        due = [backup_plan.due(store, backup_plan.read(store), time.time() + later) for later in (60, DAY)]
+    assert due == [False, True]
 
 
 def test_an_unplugged_disk_is_a_fault_until_it_is_back(door, stick):

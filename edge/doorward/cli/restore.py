@@ -32,6 +32,7 @@ def command(
     lines = [
         f"Restored {home.path}. Residents: {count}.",
         "Anyone removed or suspended since the backup is back: see doorward people list.",
+        "So is any PIN or card that was changed or taken away since.",
         "One-time codes from before the restore no longer open the door.",
         *(f"Fault: {fault}." for fault in faults),
     ]

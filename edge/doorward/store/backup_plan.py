@@ -4,8 +4,10 @@ The plan is in the store, since it holds the passphrase. What is due follows fro
 a new or emptied disk gets a backup at once.
 """
 
+import os
 import re
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -80,6 +82,10 @@ def write(home: Home, plan: BackupPlan, by: str = "timer") -> Path:
         earlier, prefix = _written(store, plan), _prefix(store)
     path = Path(plan.folder) / f"{prefix}{max(earlier, default=0) + 1:05}-{time.strftime('%Y-%m-%d')}.backup"
     backup.back_up(home, path, plan.passphrase, by)
+    # A file server stamps it by its own clock. If that is far from ours, a backup would be due each minute,
+    # and those would push out all the earlier ones.
+    with suppress(OSError):
+        os.utime(path, (time.time(),) * 2)
     for old in [*earlier.values(), path][: -plan.keep]:
         try:
             old.unlink(missing_ok=True)
