@@ -1,4 +1,4 @@
-"""The Python API: open a gallery, enrol, check."""
+"""The Python API: open a gallery, enrol, check, run visits, and follow the door's events."""
 
 import time
 from collections.abc import Sequence
@@ -7,7 +7,17 @@ from os import PathLike
 from typing import Self
 
 from doorward.access.person import Person
+from doorward.daemon.control.event_stream import EventStream
 from doorward.daemon.stored_policy import StoredPolicy
+from doorward.door.events import (
+    DecisionDetails,
+    Event,
+    EventKind,
+    FaultDetails,
+    PromptDetails,
+    StartDetails,
+    UnlockDetails,
+)
 from doorward.enrolment import enrolling
 from doorward.enrolment.enrolling import Enrolled
 from doorward.errors import InputError
@@ -19,8 +29,29 @@ from doorward.models.bundle import Bundle
 from doorward.store.home import Home
 from doorward.tools import checking
 from doorward.tools.checking import Decision
+from doorward.tools.visit_runner import Play, VisitRunner
 
-__all__ = ["Decision", "Enrolled", "Gallery", "Person"]
+__all__ = [
+    "Decision",
+    "DecisionDetails",
+    "Enrolled",
+    "Event",
+    "EventKind",
+    "EventStream",
+    "FaultDetails",
+    "Gallery",
+    "Person",
+    "PromptDetails",
+    "StartDetails",
+    "UnlockDetails",
+    "VisitRunner",
+    "subscribe",
+]
+
+
+def subscribe(path: str | PathLike[str] | None = None) -> EventStream:
+    """Follow the daemon that runs on this home. Raises `DeviceError` if none does."""
+    return EventStream(Home(path))
 
 
 class Gallery:
@@ -97,6 +128,13 @@ class Gallery:
             seen = checking.see_video(models, video, speech)
         evidence = checking.with_reply(seen, speech, digits)
         return Decision.of(decide(evidence, residents.matcher, residents.barred))
+
+    def visits(self, play: Play | None = None) -> VisitRunner:
+        """Run the door's visits on your own frames and sound, while this gallery is open. No lock moves.
+
+        `play` is given what the door says, as 16 kHz samples. It must start playing them, and return at once.
+        """
+        return VisitRunner(self._home, self._store, play)
 
     def people(self) -> list[Person]:
         return self._store.people.all()

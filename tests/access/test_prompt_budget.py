@@ -113,6 +113,15 @@ def test_counts_fade_in_the_store_and_then_nothing_is_written():
     assert (Tally.of(counts.person), counts.writes) == ((0, 0), writes)
 
 
+def test_counts_that_two_processes_share_fade_once():
+    counts = Counts()
+    door, program = PromptBudget(counts, 0), PromptBudget(counts, 0, fades=lambda: False)
+    fail(door, 6)
+    for budget in (door, program):
+        budget.fade(2 * FADE_SECONDS)
+    assert Tally.of(counts.person) == (4, 4)
+
+
 @pytest.mark.parametrize("booted", [7, -1e9, 1e9])
 def test_the_delay_survives_a_restart_whatever_the_clock_says(store, booted):
     fail(PromptBudget(store.people, 0), 6)

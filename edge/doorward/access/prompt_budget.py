@@ -73,8 +73,9 @@ class PromptBudget:
     in memory.
     """
 
-    def __init__(self, people: PromptCounts, now: float) -> None:
-        self._people = people
+    def __init__(self, people: PromptCounts, now: float, fades: Callable[[], bool] = lambda: True) -> None:
+        """`fades` is false while another process fades the same counts, or they would drop twice as fast."""
+        self._people, self._fades = people, fades
         self._started = self._faded = now
         self._failed: dict[str, float] = {}
         self._unsaved: dict[str, Tally] = {}
@@ -111,7 +112,7 @@ class PromptBudget:
             return
         self._faded += steps * FADE_SECONDS
         counted = {person.name for person in self._people.all() if any(Tally.of(person))}
-        for name in counted | set(self._unsaved):
+        for name in (counted if self._fades() else set()) | set(self._unsaved):
             self._change(name, lambda tally: Tally(*(max(0, count - steps) for count in tally)))
 
     def _tally(self, name: str) -> Tally:

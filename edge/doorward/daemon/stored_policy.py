@@ -1,5 +1,7 @@
 """The access policy, as the store has it now."""
 
+from collections.abc import Callable
+
 from doorward.access.prompt_budget import PromptBudget
 from doorward.access.schedule import refusal
 from doorward.devices.sensor_buffer import Clock
@@ -21,10 +23,18 @@ class StoredPolicy:
     matcher: Matcher
     gallery: Gallery
 
-    def __init__(self, home: Home, store: Store, settings: Settings, clock: Clock) -> None:
+    def __init__(
+        self,
+        home: Home,
+        store: Store,
+        settings: Settings,
+        clock: Clock,
+        fades: Callable[[], bool] = lambda: True,
+    ) -> None:
+        """`fades` is as for `PromptBudget`."""
         self._store, self._door, self._clock = store, settings.door, clock
         self._calendar = WallClock(store, settings.clock)
-        self._budget = PromptBudget(store.people, clock())
+        self._budget = PromptBudget(store.people, clock(), fades)
         self._revision: int | None = None
         self._bundle_key: str | None = None
         if store.bundles.active() is None:

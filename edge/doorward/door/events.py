@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Any
+from typing import Any, Self, get_args
 
 import msgspec
 
@@ -66,6 +67,23 @@ class Details(msgspec.Struct, frozen=True, omit_defaults=True):
         """The fields as JSON values, as the log stores them."""
         fields: dict[str, Any] = msgspec.to_builtins(self)
         return fields
+
+    @classmethod
+    def of(cls, plain: dict[str, Any]) -> Self:
+        """The inverse of `plain`."""
+        fields = msgspec.structs.fields(cls)
+        return cls(
+            **{each.name: _typed(plain[each.name], each.type) for each in fields if each.name in plain}
+        )
+
+
+def _typed(value: object, kind: Any) -> Any:
+    """msgspec takes no union of two enums, so a union's members are tried in turn."""
+    *others, last = get_args(kind) or (kind,)
+    for member in others:
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(value, member)
+    return msgspec.convert(value, last)
 
 
 class StartDetails(Details, frozen=True):

@@ -31,12 +31,12 @@ class ControlCall:
             raise errors.DeviceError(f"can't reach the daemon: {error.strerror or error}") from error
 
     def reply(self) -> Any:
-        with closing(self._replies()) as replies:
+        with closing(self.replies()) as replies:
             return next(replies)
 
     def follow(self, report: Callable[[Progress], None]) -> Result:
         """Pass on an enrolment's progress until it ends."""
-        with closing(self._replies()) as replies:
+        with closing(self.replies()) as replies:
             while isinstance(reply := next(replies), protocol.Guiding):
                 report(reply.progress)
             return reply.result
@@ -46,7 +46,16 @@ class ControlCall:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
 
-    def _replies(self) -> Generator[Any, None, None]:
+    def wait_for_ever(self) -> None:
+        self._socket.settimeout(None)
+
+    def close(self) -> None:
+        """From any thread. Whoever waits for a reply gets a DeviceError."""
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._socket.close()
+
+    def replies(self) -> Generator[Any, None, None]:
         try:
             with self._socket, self._socket.makefile("rb") as lines:
                 for line in lines:

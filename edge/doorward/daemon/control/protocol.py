@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from doorward.door import events
 from doorward.enrolment.guide.messages import EnrolmentRequest, Progress, Result
 from doorward.store.home import Home
 
@@ -55,6 +56,26 @@ class Simulate(Message, frozen=True):
     bell: bool = False
 
 
+class Subscribe(Message, frozen=True):
+    """Answered by `Done` once it holds, and then by `Happened` for each event."""
+
+
+class Happened(Message, frozen=True):
+    fields: dict[str, Any]
+    """Those of `Event.as_dict`, so the picture and the vectors stay in the daemon."""
+    details_type: str
+    """The name of a class in `doorward.door.events`."""
+
+    @classmethod
+    def of(cls, event: events.Event) -> "Happened":
+        return cls(event.as_dict(), type(event.details).__name__)
+
+    def event(self) -> events.Event:
+        kind = events.EventKind(self.fields["kind"])
+        details = getattr(events, self.details_type).of(self.fields["details"])
+        return events.Event(**self.fields | {"kind": kind, "details": details})
+
+
 class Card(Message, frozen=True):
     number: str
 
@@ -87,8 +108,9 @@ class Failed(Message, frozen=True):
     message: str
 
 
-Request = Look | Unlock | Enrol | RestartConsole | TestSound | ReadCard | Simulate
-Reply = View | Done | ConsoleAt | Guiding | Enrolled | Card | Failed
+Question = Look | Unlock | Enrol | RestartConsole | TestSound | ReadCard | Simulate
+Request = Question | Subscribe
+Reply = View | Done | ConsoleAt | Guiding | Enrolled | Card | Happened | Failed
 
 
 @contextmanager

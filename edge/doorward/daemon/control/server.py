@@ -2,11 +2,12 @@
 
 import dataclasses
 import selectors
+import socket
 import socketserver
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import cv2
@@ -14,6 +15,7 @@ import msgspec
 
 from doorward.daemon.console_process import ConsoleProcess
 from doorward.daemon.control import protocol
+from doorward.door.events import Event
 from doorward.enrolment.guide.messages import Progress
 from doorward.errors import CheckFailed, DeviceError, DoorwardError, InputError
 
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 LONGEST_REQUEST = 65_536
 PICTURE_WIDTH = 640
+SUBSCRIBER_SECONDS = 1.0
+"""A subscriber whose socket stays full for this long is cut off."""
 
 
 class _Server(socketserver.ThreadingUnixStreamServer):
@@ -37,9 +41,11 @@ class _Handler(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         with suppress(OSError):  # the caller has gone
             try:
-                reply = self._answer(
-                    msgspec.json.decode(self.rfile.readline(LONGEST_REQUEST), type=protocol.Request)
-                )
+                request = msgspec.json.decode(self.rfile.readline(LONGEST_REQUEST), type=protocol.Request)
+                if isinstance(request, protocol.Subscribe):
+                    self._send_events()
+                    return
+                reply = self._answer(request)
             except msgspec.DecodeError as error:
                 reply = protocol.Failed(
                     "InputError", f"the daemon doesn't know this request ({error}). Restart it"
@@ -50,7 +56,7 @@ class _Handler(socketserver.StreamRequestHandler):
                 reply = protocol.Failed(type(error).__name__, str(error))
             self.wfile.write(reply.line())
 
-    def _answer(self, request: protocol.Request) -> protocol.Reply:
+    def _answer(self, request: protocol.Question) -> protocol.Reply:
         door = self.server.door
         match request:
             case protocol.Look():
@@ -72,6 +78,26 @@ class _Handler(socketserver.StreamRequestHandler):
                 return protocol.Enrolled(
                     run_guided_enrolment(door.home, request.application, door.lend, self._guide)
                 )
+
+    def _send_events(self) -> None:
+        """Returns once the subscriber has gone."""
+        sending = threading.Lock()
+
+        def send(event: Event) -> None:
+            try:
+                with sending:
+                    self.connection.sendall(protocol.Happened.of(event).line())
+            except OSError:  # it must not go on as if it had missed nothing
+                with suppress(OSError):
+                    self.connection.shutdown(socket.SHUT_RDWR)
+
+        self.connection.settimeout(SUBSCRIBER_SECONDS)
+        with ExitStack() as stack, selectors.PollSelector() as selector:
+            with sending:
+                stack.callback(self.server.door.subscribe(send))
+                self.wfile.write(protocol.Done().line())
+            selector.register(self.connection, selectors.EVENT_READ)
+            selector.select()
 
     def _simulate(self, request: protocol.Simulate) -> protocol.Done:
         if not (panel := self.server.door.devices.simulated_panel):
