@@ -66,8 +66,8 @@ class Segmenter:
     def matte(self, grey: Grey) -> Grey:
         """255 where the picture shows a person and 0 elsewhere, with a narrow edge between."""
         (person,) = _run(self._model, np.asarray(cv2.resize(grey, (_SEGMENTER_SIDE, _SEGMENTER_SIDE))), 0)
-        person = cv2.resize(person, grey.shape[::-1], interpolation=cv2.INTER_AREA)
-        return (255 * np.clip(2.5 * person - 0.75, 0, 1)).astype(np.uint8)
+        small = cv2.resize(person, grey.shape[::-1], interpolation=cv2.INTER_AREA)
+        return (255 * np.clip(2.5 * small - 0.75, 0, 1)).astype(np.uint8)
 
 
 def _load(wheel: Path, name: str) -> Interpreter:

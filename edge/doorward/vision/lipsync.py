@@ -93,7 +93,7 @@ class Lips:
         lower = face[_LOWER_FACE]
         lower = lower * np.float32(128 / (_mean(lower[_NOSE]) + 1))
         if self._last is not None:
-            flow = cv2.calcOpticalFlowFarneback(self._last, lower, None, 0.5, 0, 5, 2, 5, 1.1, 0)  # type: ignore[call-overload]
+            flow = cv2.calcOpticalFlowFarneback(self._last, lower, None, 0.5, 0, 5, 2, 5, 1.1, 0)
             self._parted += cv2.mean(flow[_LOWER_LIP])[1] - cv2.mean(flow[_UPPER_LIP])[1]
             self._dropped += cv2.mean(flow[_CHIN])[1] - cv2.mean(flow[_NOSE])[1]
             self._spread += cv2.mean(flow[_RIGHT_CORNER])[0] - cv2.mean(flow[_LEFT_CORNER])[0]

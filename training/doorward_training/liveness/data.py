@@ -83,7 +83,7 @@ def judged(validation: cache.Arrays) -> cache.Arrays:
     drawn = backdrops.make(VALIDATION_BACKDROPS, np.zeros(0, np.uint8), rng)
     studio = recapture.Studio(validation["stages"], drawn)
     rows = list(zip(validation["crops"], validation["kinds"], validation["people"], strict=True))
-    for row in np.flatnonzero(validation["kinds"] != Kind.PRINT):
+    for row in np.flatnonzero(validation["kinds"] != Kind.PRINT).tolist():
         person = validation["people"][row]
         rows.append((studio.on_a_porch(row, rng), Kind.PORCH, person))
         rows.append((studio.printed(row, rng), Kind.SIMULATED, person))

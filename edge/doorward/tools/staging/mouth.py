@@ -41,7 +41,7 @@ def open_mouth(grey: Grey, face: Face, amount: float) -> Grey:
 
 def close_eyes(grey: Grey, face: Face) -> Grey:
     """A copy in which the skin below each eye covers it."""
-    rows, columns = np.indices(grey.shape, np.float32)
+    rows, columns = (np.asarray(axis) for axis in np.indices(grey.shape, np.float32))
     drop = 0.24j * face.pose.axis
     skin = cv2.remap(
         grey, columns + drop.real, rows + drop.imag, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
