@@ -161,7 +161,7 @@ def test_door_noise_says_no_digits_and_does_not_hide_them(listener, say, samples
     noises, reply = [read_sound(path) for path in sorted((samples / "noise").iterdir())], say("4719")
     heard = [listener.hear(noise) for noise in noises]
     assert sum(each.advice != SpeechAdvice.NO_SPEECH for each in heard) <= len(noises) / 2
-    assert sum(each.has_digits for each in heard) < len(noises) / 2  # only these use up a prompt
+    assert sum(each.has_digits for each in heard) <= 1  # only these use up a prompt
     assert not any(each.says(prompt) for each in heard for prompt in ("4719", "0285", "6363"))
     mixed = [reply + noise[: len(reply)] * reply.std() / noise.std() / 3 for noise in noises]
     assert sum(listener.hear(sound).says("4719") for sound in mixed) >= 8

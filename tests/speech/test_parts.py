@@ -80,8 +80,9 @@ def test_only_the_spoken_digits_in_their_order_leave_no_doubt():
     rows = rows_for(*(digits.ZERO + digit for digit in (4, 7, 7, 9)))
     assert digits.prompt_cost(rows, "4779") == 0
     assert digits.count_digits(rows) == 4
-    for wrong in ("4719", "7479", "479", "47790", "779"):
-        assert digits.prompt_cost(rows, wrong) >= 15 - digits.BLANK_COST
+    # A word scores 30, a blank 10 or 14, and all else 0. Leaving a word out costs 20, and making one up 14.
+    costs = {"479": 20, "779": 20, "47790": 14, "4719": 30, "7479": 30}
+    assert {wrong: digits.prompt_cost(rows, wrong) for wrong in costs} == costs
 
 
 def test_a_faint_digit_can_neither_be_overlooked_nor_be_counted_on():
@@ -94,10 +95,7 @@ def test_a_faint_digit_can_neither_be_overlooked_nor_be_counted_on():
 
 def test_oh_is_a_zero_and_other_words_are_not_overlooked():
     assert digits.prompt_cost(rows_for(digits.OH, digits.ZERO + 1), "01") == 0
-    assert (
-        digits.prompt_cost(rows_for(digits.OTHER, digits.ZERO, digits.ZERO + 1), "01")
-        >= 15 - digits.BLANK_COST
-    )
+    assert digits.prompt_cost(rows_for(digits.OTHER, digits.ZERO, digits.ZERO + 1), "01") == 15
 
 
 @given(st.integers(1, 700), st.lists(st.integers(0, 700), max_size=8))

@@ -22,12 +22,12 @@ TAPS, EARLY_TAPS = 20 * BLOCK, BLOCK
 """The path's length, and how much of it comes before the strongest arrival."""
 TAIL_BLOCKS, TAIL_DB_PER_BLOCK = 50, 0.8
 """The echo beyond the path is taken to fade as slowly as in a stairwell."""
-FIT_STEPS, RIDGE = 24, 1e-4
+FIT_STEPS, RIDGE = 40, 1e-4
 CLIPPED = 0.99
 """A sample this loud may have been louder, so the fit leaves it out."""
 FOUND_PEAK = 9.0
 """In standard deviations of the correlation. Unrelated sound reaches about 5."""
-LEAST_LEAKS, LEAK_MARGIN = (0.03, 0.005), 8.0
+LEAST_LEAKS, LEAK_MARGIN = (0.03, 0.01), 8.0
 """Sound is muted below these shares of the echo's power, or this many times the share that the fit left."""
 
 
