@@ -3,16 +3,26 @@
 import re
 import subprocess
 import sys
+import threading
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from shutil import which
+from urllib.error import HTTPError
+from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 import numpy as np
 import pillow_heif
+import psutil
 import pytest
 from PIL import Image
+from werkzeug.datastructures import FileStorage
+from werkzeug.test import stream_encode_multipart
 
 from doorward.media.sound import RATE
 from doorward.store.home import Home
 from doorward.tools.staging import cast
+from doorward.web.pages.enrol import UPLOAD_BYTES, UPLOAD_FILES
+from support.console import PASSWORD, set_password
 from support.twins import write_sound
 from support.visitors import hopper
 
@@ -36,8 +46,12 @@ def within_memory(*arguments):
     done = subprocess.run(
         [sys.executable, "-c", MEASURED, *map(str, arguments)], capture_output=True, text=True
     )
-    assert int(re.search(r"VmHWM:\s+(\d+) kB", done.stdout)[1]) * 1024 < MOST_BYTES
+    assert peak_bytes(done.stdout) < MOST_BYTES
     return done.stdout + done.stderr
+
+
+def peak_bytes(status):
+    return int(re.search(r"VmHWM:\s+(\d+) kB", status)[1]) * 1024
 
 
 def ffmpeg(*arguments):
@@ -104,3 +118,54 @@ def test_8k_enrols_by_its_key_frames(grace):
 def test_a_video_that_keeps_too_many_frames_is_refused_in_time(grace):
     film("hoard.ts", (3840, 2160), 20, "-refs", 16)
     assert "needs more than the limit of 270 MB" in within_memory("check", "--video", "hoard.ts")
+
+
+@contextmanager
+def peaks_of_children(pid):
+    """Gives a list that holds each reading of a child's peak so far."""
+    peaks, done = [], threading.Event()
+
+    def watch():
+        while not done.wait(0.05):
+            for child in psutil.Process(pid).children():
+                with suppress(OSError, TypeError):  # it has just ended
+                    peaks.append(peak_bytes(Path(f"/proc/{child.pid}/status").read_text()))
+
+    (watcher := threading.Thread(target=watch)).start()
+    try:
+        yield peaks
+    finally:
+        done.set()
+        watcher.join()
+
+
+def test_the_consoles_largest_uploads(grace):
+    PHOTOS["16-bit.png"]("16-bit.png")
+    film("hoard.ts", (3840, 2160), 20, "-refs", 16)
+    Path("padded.png").write_bytes(Path("grace.png").read_bytes().ljust(UPLOAD_BYTES // UPLOAD_FILES - 1000))
+    set_password(Home())
+    browser, pipe = build_opener(HTTPCookieProcessor), subprocess.PIPE
+
+    def post(path, **fields):
+        fields["csrf"] = re.search(r'"csrf" content="(.*?)"', browser.open(url).read().decode())[1]
+        body, length, boundary = stream_encode_multipart(fields)
+        headers = {"Content-Type": f"multipart/form-data; boundary={boundary}", "Content-Length": length}
+        with body:
+            browser.open(Request(url + path, body, headers)).close()
+
+    def upload(field, names):
+        with ExitStack() as stack:
+            files = [FileStorage(stack.enter_context(Path(name).open("rb")), name) for name in names]
+            post("api/enrol/upload", name="Grace", mode="add", consent="yes", **{field: files})
+
+    command = [sys.executable, "-m", "doorward.web", Home().path]
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as console:
+        url = console.stdout.readline().strip()
+        post("login", password=PASSWORD)
+        with peaks_of_children(console.pid) as peaks:
+            upload("photos", ["padded.png"] * (UPLOAD_FILES - 1) + ["16-bit.png"])
+            with pytest.raises(HTTPError, match="400"):
+                upload("videos", ["hoard.ts"])
+        resident = psutil.Process(console.pid).memory_info().rss
+    print(f"The upload peaked at {max(peaks) / 1e6:.0f} MB, beside {resident / 1e6:.0f} MB of console.")
+    assert 250_000_000 < max(peaks) < MOST_BYTES and resident < 100_000_000

@@ -1,12 +1,15 @@
 """Renaming, PINs, cards and one-time codes."""
 
+import io
 import re
 from datetime import timedelta
 
+import cv2
 import pytest
 
 from doorward.access.credentials import Credential
 from doorward.store.clock import WallClock
+from doorward.tools.staging import cast
 from doorward.web.schedule_form import MOMENT
 from support.console import form_fields
 from support.stored import enrolment
@@ -50,6 +53,18 @@ def test_a_pin_or_card_is_set_and_removed_and_never_shown(owner, ada, store, kin
     assert all(good not in owner.get(path).text for path in ("/people/1", "/events", "/events.json"))
     owner.post(f"/people/1/{kind}/remove")
     assert store.credentials.kinds("Ada") == []
+
+
+def test_a_face_alone_is_enrolled_and_then_asks_for_a_pin(owner, store, bundle):
+    def upload(content):
+        fields = {"name": "Bo", "consent": "yes", "stay": "resident", "hours": "any", "voice": "no"}
+        return owner.post("/api/enrol/upload", photos=(io.BytesIO(content), "Bö.png"), **fields).json
+
+    assert "Bö.png: it is not a photo" in upload(b"not a photo")["error"]
+    result = upload(cv2.imencode(".png", cast.astronaut(bundle).photos[0])[1].tobytes())["result"]
+    assert result["needs_code"] and store.people.get("Bo").voices == 0
+    assert "until they have a PIN or a card" in owner.get(result["page"]).text
+    assert "Needs a PIN or a card" in owner.get("/people").text
 
 
 def test_a_card_is_read_at_the_door(owner, ada, store, door):

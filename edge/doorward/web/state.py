@@ -15,7 +15,6 @@ from doorward.errors import DeviceError, InputError
 from doorward.store.clock import WallClock
 from doorward.store.home import Home
 from doorward.store.visits import Visits
-from doorward.web import memory
 from doorward.web.guided import GuidedEnrolment
 
 VIEW_SECONDS = 0.1
@@ -60,7 +59,6 @@ class ConsoleState:
         try:
             yield
         finally:
-            memory.give_back()
             self._working.release()
 
     def person(self, number: int) -> Person:

@@ -12,7 +12,7 @@ from doorward.enrolment.guide.messages import CONSENT, EnrolmentRequest, Mode, R
 from doorward.errors import InputError, NameTaken
 from doorward.media import files
 from doorward.media.files import Upload
-from doorward.web import schedule_form, wording
+from doorward.web import schedule_form, upload_process, wording
 from doorward.web.state import state
 
 UPLOAD_BYTES = 250_000_000
@@ -69,9 +69,7 @@ def upload() -> ResponseReturnValue:
         photos, recordings, videos = (_uploads(field) for field in ("photos", "recordings", "videos"))
         if len(photos) + len(recordings) + len(videos) > UPLOAD_FILES:
             abort(413)
-        from doorward.enrolment.guide import session  # the models' libraries, which no other page needs
-
-        result = session.store(shared.home, application, photos, recordings, videos)
+        result = upload_process.enrol(shared.home, application, (photos, recordings, videos))
     return _finished(result)
 
 
