@@ -1,4 +1,4 @@
-"""The flows, in headless Chromium. A script error, a breach of policy or a foreign request fails them."""
+"""The flows, in Chromium and Firefox. A script error, a policy breach or a foreign request fails them."""
 
 import shutil
 from contextlib import contextmanager
@@ -13,6 +13,7 @@ from doorward.enrolment.guide.messages import CONSENT
 from doorward.store.home import Home
 from doorward.tools.staging import cast
 from doorward.web.pages.enrol import UPLOAD_BYTES
+from support import keypad
 from support.console import AWKWARD_NAMES, PASSWORD, REFUSED, StandInDoor, set_password
 from support.door import eventually
 from support.guided import staged_door
@@ -24,12 +25,17 @@ expect = playwright.expect
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium on the PATH")
+chromium_only = pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    """The system's own browsers. Playwright drives a stock Firefox by WebDriver BiDi."""
+    if not (path := shutil.which(request.param)):
+        pytest.skip(f"needs {request.param} on the PATH")
+    channel = "moz-firefox" if request.param == "firefox" else None
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
+        yield getattr(driver, request.param).launch(executable_path=path, channel=channel)
 
 
 @contextmanager
@@ -39,8 +45,8 @@ def logged_in(browser, daemon, **options):
         with browser.new_context(base_url=url, viewport={"width": 360, "height": 740}, **options) as context:
             context.set_default_timeout(60_000)
             page = context.new_page()
-            page.on("pageerror", faults.append)
-            page.on("dialog", faults.append)
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("dialog", lambda dialog: faults.append(dialog))
             page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
             page.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
             page.goto("/")
@@ -77,7 +83,16 @@ def test_an_owner_watches_unlocks_and_manages_people_on_a_phone(browser, tmp_pat
             store.people.add(name, enrolment())
             store.log.append("denied", name, "the voice does not match the face", REFUSED)
         expect(page.locator("#recent bdi")).to_have_text(names[:-5:-1])
-        for path in ("/", "/events", "/health", "/enrol", "/people/7", "/people"):
+        for path in (
+            "/",
+            "/events",
+            "/health",
+            "/enrol",
+            "/codes",
+            "/events/pictures",
+            "/people/7",
+            "/people",
+        ):
             page.goto(path)
             assert page.evaluate("document.documentElement.scrollWidth") <= 360, f"{path} scrolls sideways"
 
@@ -117,11 +132,41 @@ def test_an_owner_watches_unlocks_and_manages_people_on_a_phone(browser, tmp_pat
         expect(page.get_by_label("Password")).to_be_visible()
 
 
+def test_the_bell_a_guests_code_and_a_refused_form(browser):
+    home = keypad.household()
+    set_password(home)
+    with keypad.running(home) as door, logged_in(browser, door.daemon) as page:
+        page.get_by_role("link", name="Codes").click()
+        page.get_by_label("For whom").fill("Cleaner")
+        press(page, "Issue a code")
+        digits = page.locator("#issued").inner_text().replace(" ", "")
+        page.goto("/")
+        page.get_by_text("Simulated keypad and bell").click()
+        press(page, "Ring the bell")
+        expect(page.get_by_text("Someone rang.")).to_be_visible()
+        for key in f"{digits}#":
+            press(page, key)
+        expect(page.locator("#state")).to_have_text("Unlocked")
+        expect(page.locator("#recent .good bdi")).to_have_text("Cleaner")
+
+        page.goto("/people/1")
+        page.get_by_text("Rename").click()
+        page.get_by_label("New name").fill("Ben")
+        press(page, "Save the name")
+        expect(page.get_by_role("alert")).to_be_focused()
+        expect(page.get_by_label("New name")).to_have_value("Ben")
+
+        page.goto("/health")
+        press(page, "Play a test sound")
+        expect(page.locator("#tested")).to_contain_text("1 2 3")
+
+
 def middle(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
+@chromium_only
 @pytest.mark.parametrize(
     ("path", "opens", "confirms"),
     [("/", "Unlock", "Unlock now"), ("/people/1", "Remove…", "Remove and erase")],
@@ -208,6 +253,7 @@ def test_enrolment_at_the_door_and_from_files(browser, bundle, tmp_path):
         assert store.people.get("Bo").expires and store.people.get("Bo").consent
 
 
+@chromium_only
 def test_the_owner_vouches_for_a_twin(browser, bundle, tmp_path):
     home, bo = Home(), cast.astronaut(bundle)
     set_password(home)
