@@ -29,11 +29,13 @@ def pair_loss(vectors: Tensor, partners: Tensor, labels: Tensor, scale: float, m
 class MarginSoftmax(keras.layers.Layer):
     """Additive-margin softmax: a vector must be nearer its person's centre than any other, by a margin."""
 
+    variable_name = "centres"
+
     def __init__(self, people: int, size: int, margin: float = 0.2, scale: float = 30.0) -> None:
         super().__init__(dtype="float32")
         self.people, self.margin, self.scale = people, margin, scale
         start = keras.initializers.RandomNormal(stddev=0.05)
-        self.centres = self.add_weight(shape=(people, size), initializer=start, name="centres")
+        self.centres = self.add_weight(shape=(people, size), initializer=start, name=self.variable_name)
         self.built = True
 
     def cosines(self, embeddings: Tensor) -> Tensor:
@@ -43,3 +45,20 @@ class MarginSoftmax(keras.layers.Layer):
         own = ops.one_hot(ops.cast(labels, "int32"), self.people, dtype="float32")
         logits = self.scale * (self.cosines(embeddings) - self.margin * own)
         return ops.logsumexp(logits, axis=-1) - ops.sum(own * logits, axis=-1)
+
+
+class RunningMeanSoftmax(MarginSoftmax):
+    """Each centre only follows its own person's vectors. `Muon` gives such a variable plain gradient steps.
+
+    Learned centres of people who are seldom drawn are pushed to where no vector lies, and stop being rivals.
+    """
+
+    variable_name = "means"
+
+    def cosines(self, embeddings: Tensor) -> Tensor:
+        return ops.matmul(normalise(embeddings), ops.transpose(ops.stop_gradient(normalise(self.centres))))
+
+    def call(self, embeddings: Tensor, labels: Tensor) -> Tensor:
+        own = ops.one_hot(ops.cast(labels, "int32"), self.people, dtype="float32")
+        pull = cosine_distance(ops.matmul(own, self.centres), embeddings)
+        return super().call(embeddings, labels) + pull - ops.stop_gradient(pull)

@@ -9,15 +9,15 @@ from keras import ops
 Tensor = Any
 MOMENTUM = 0.95
 LEAST_SIDE = 16
-CENTRE_STEP = 0.4
+CENTRE_STEP = 0.6
 
 
 class Muon(keras.optimizers.AdamW):
     """Keras's own Muon leaves convolutions to AdamW."""
 
     def update_step(self, gradient: Tensor, variable: Any, learning_rate: Tensor) -> None:
-        if variable.name == "centres":
-            # A class is in few batches. Adam would scale the faint push of all the others up to a full step.
+        if variable.name == "means":
+            # Few rows have a gradient. Each moves at once, and by the same share whatever the clipping.
             spread = ops.sqrt(ops.mean(ops.square(gradient))) + 1e-12
             self.assign_sub(variable, gradient * (ops.cast(learning_rate, "float32") * CENTRE_STEP / spread))
             return

@@ -23,7 +23,7 @@ BANK_SHARE = 0.1
 """Of the budget, to learn the cut-offs from samples. The rest trains on band power, which is far cheaper."""
 MOST_CHANNELS = 3000
 """To fit the estimates of conditions on."""
-FIRST_RATE, FURTHER_RATE = 5e-3, 3e-3
+FIRST_RATE, FURTHER_RATE = 5e-3, 1.2e-3
 
 _fit = partial(loop.fit, weight_decay=0.1, label="voice")
 

@@ -9,7 +9,7 @@ from keras import ops
 from doorward.media.arrays import Floats, unit
 from doorward_training import sinc
 from doorward_training.layers import Tensor
-from doorward_training.losses import MarginSoftmax, cosine_distance, normalise, pair_loss
+from doorward_training.losses import RunningMeanSoftmax, cosine_distance, normalise, pair_loss
 from doorward_training.voice.batches import GROUP
 
 PAIR_SCALE = 15.0
@@ -32,7 +32,7 @@ class Trainer(keras.Model):
     ) -> None:
         super().__init__(dtype="float32")
         size = network.output_shape[1]
-        self.network, self.bank, self.head = network, bank, MarginSoftmax(classes, size, margin=0.2)
+        self.network, self.bank, self.head = network, bank, RunningMeanSoftmax(classes, size, margin=0.2)
         self._targets = None
         if targets is not None:
             centred = unit(targets - targets.mean(axis=0))

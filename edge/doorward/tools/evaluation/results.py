@@ -89,7 +89,7 @@ def score(
         for trait, sample in entry.samples.items()
         if (problem := embedded[trait][sample].problem)
     ]
-    enrolled = _enrolled(trials, embedded)
+    enrolled = enrolled_vectors(trials, embedded)
     people = list(dict.fromkeys(entry.person for entry in trials.enrolments))
     usable = [person for person in people if all((person, trait) in enrolled for trait in trials.traits)]
     columns = [people.index(person) for person in usable]
@@ -119,7 +119,7 @@ def score(
     return results
 
 
-def _enrolled(
+def enrolled_vectors(
     trials: TrialList, embedded: Mapping[str, Mapping[Sample, EmbeddedSample]]
 ) -> dict[tuple[str, str], Floats]:
     """Vectors by person and trait. As in enrolment, a poor photo gives way to good ones."""
