@@ -33,6 +33,7 @@ def wired(tmp_path, bundle):
     home.change_settings("microphone", source=str(tmp_path / "door.wav"))
     home.change_settings("lock", pin=17, unlock_level="low")
     doorward("clock", "confirm")
+    backup.back_up(home, tmp_path / "door.backup", "a long passphrase")
     return home
 
 
