@@ -99,8 +99,8 @@ class StreamCameraWithSound(StreamCamera):
         with self.stream.opened() as container:
             if not container.streams.audio:
                 sensors.fail("microphone", NO_SOUND)
-            tracks = self.video_of(container), *container.streams.audio[:1]
-            for frame in self.stream.frames(container, *tracks):
+            audio = list(container.streams.audio)[:1]
+            for frame in self.stream.frames(container, self.video_of(container), *audio):
                 if self.stopping.is_set():
                     return
                 if isinstance(frame, av.AudioFrame):
