@@ -75,8 +75,16 @@ def test_an_empty_gallery_admits_nobody():
     empty = Matcher(toy_bundle(), [])
     assert empty.claim(AXES[0]) is None
     assert empty.decide(AXES[0], AXES[1], 3).reason is Reason.NOBODY
-    assert empty.same_face(AXES[0], towards(0, 0.5))
+    assert empty.same_faces(AXES[0], [towards(0, 0.5)]) == [True]
     assert not empty.same_voice(AXES[0], towards(0, 0.3))
+
+
+def test_scores_in_a_batch_are_those_of_each_pair(matcher):
+    a, b = np.random.default_rng(0).normal(size=(2, 5, 3, 64))
+    singly = [matcher.face.between(*pair) for pair in zip(a, b, strict=True)]
+    assert matcher.face.pairs(a, b, [0] * 5) == pytest.approx(singly, abs=1e-4)
+    singly = [matcher.face.between(a[0], other) for other in b]
+    assert matcher.face.against(a[0], b) == pytest.approx(singly, abs=1e-4)
 
 
 def test_vectors_of_another_bundle_are_refused(matcher):

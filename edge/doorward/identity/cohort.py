@@ -38,8 +38,9 @@ class Cohort:
     def nearest(self, cosines: Floats) -> tuple[Floats, Floats]:
         """The mean and the spread of each row's `top` highest."""
         nearest = np.partition(cosines, -self.top, axis=1)[:, -self.top :]
-        mean = nearest.sum(axis=1) / self.top
-        return mean, np.sqrt(np.square(nearest - mean[:, None]).sum(axis=1) / self.top)
+        mean = np.add.reduce(nearest, axis=1) / self.top
+        apart = nearest - mean[:, None]
+        return mean, np.sqrt(np.add.reduce(apart * apart, axis=1) / self.top)
 
 
 def snorm_vectors(vectors: Floats, cohort: Cohort | None) -> SNormVectors:

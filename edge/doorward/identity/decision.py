@@ -78,7 +78,7 @@ def _refusals(evidence: Evidence, match: Match, matcher: Matcher, barred: Barred
     spoken = evidence.credential is None
     if evidence.advice:
         yield Reason.POOR_SAMPLE
-    if spoken and evidence.digits is False:
+    if spoken and evidence.digits is not None and not evidence.digits:
         yield Reason.WRONG_DIGITS
     if not spoken and not (evidence.credential and evidence.claim):
         yield Reason.WRONG_CREDENTIAL
@@ -93,7 +93,7 @@ def _refusals(evidence: Evidence, match: Match, matcher: Matcher, barred: Barred
         yield Reason.PARTLY_SEEN
     if not _one_person(evidence, matcher):
         yield Reason.TWO_PEOPLE
-    if evidence.liveness.live is False:
+    if evidence.liveness.live is not None and not evidence.liveness.live:
         yield Reason.NOT_LIVE
     if spoken and evidence.digits is None:
         yield Reason.DIGITS_UNCHECKED
@@ -112,8 +112,8 @@ def _pooled(evidence: Evidence) -> tuple[Floats, Floats, float]:
     voices = [each.voice for each in fresh if each.voice and not each.voice.advice]
     voices += [evidence.voice] if evidence.voice else []
     return (
-        np.stack([view.vector for each in (*live, evidence) for view in each.views]),
-        np.stack([voice.vector for voice in voices]),
+        np.array([view.vector for each in (*live, evidence) for view in each.views]),
+        np.array([voice.vector for voice in voices]),
         sum(voice.seconds for voice in voices),
     )
 
@@ -133,7 +133,7 @@ def _one_person(evidence: Evidence, matcher: Matcher) -> bool:
     """The views must go on from the first ones, and the good ones must not split into two people."""
     views = [view.vector for view in evidence.views]
     first, later = (views[0], views[1:]) if evidence.earlier is None else (evidence.earlier, views)
-    if not all(map(same_person.FaceContinuity(matcher, first).still, later)):
+    if later and not same_person.FaceContinuity(matcher, first).still(*later):
         return False
     good = [view.vector for view in evidence.views if not view.advice]
     return len(good) < 2 or not same_person.strangers(matcher.face, np.stack(good))

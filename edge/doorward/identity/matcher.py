@@ -95,6 +95,8 @@ class Matcher:
 
     def _for_all(self, ratios: Floats) -> Floats:
         """From those who have a voice to every resident. For the others, no voice is ever a match."""
+        if len(ratios) == len(self.names):
+            return ratios
         spread = np.full(len(self.names), -np.inf, ratios.dtype)
         spread[self._voiced] = ratios
         return spread
@@ -124,9 +126,9 @@ class Matcher:
             identity, name, reason, face, voice, fused, face_floor, voice_floor, self.threshold, more
         )
 
-    def same_face(self, a: Floats, b: Floats) -> bool:
+    def same_faces(self, a: Floats, others: Sequence[Floats]) -> list[bool]:
         """Whether one person is likelier than two. Lenient: for spotting mix-ups, not for admitting."""
-        return self.face.between(a, b) > 0
+        return [ratio > 0 for ratio in self.face.against(a, others).tolist()]
 
     def same_voice(self, a: Floats, b: Floats, speech_seconds: float = 0.0) -> bool:
         return self.voice.between(a, b, speech_seconds) > 0

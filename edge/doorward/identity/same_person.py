@@ -21,9 +21,9 @@ class FaceContinuity:
     def __init__(self, matcher: Matcher, first: Floats) -> None:
         self._matcher, self._first, self._odd = matcher, first, 0
 
-    def still(self, view: Floats) -> bool:
+    def still(self, *views: Floats) -> bool:
         """Once false, it stays so."""
-        self._odd += not self._matcher.same_face(self._first, view)
+        self._odd += self._matcher.same_faces(self._first, views).count(False)
         return self._odd <= ODD_VIEWS
 
 
@@ -37,15 +37,19 @@ def strangers(trait: TraitScorer, vectors: Floats, least: float = TWO_PEOPLE) ->
 
 def least_alike(trait: TraitScorer, vectors: Floats) -> tuple[float, NDArray[np.bool_]]:
     """The split in two that looks most like two people, and its log-likelihood ratio."""
-    ratios = ((between(trait, vectors[apart], vectors[~apart]), apart) for apart in _splits(unit(vectors)))
-    return min(ratios, key=lambda pair: pair[0], default=(np.inf, np.zeros(len(vectors), bool)))
+    if not (splits := list(_splits(unit(vectors)))):
+        return np.inf, np.zeros(len(vectors), bool)
+    a, b = [vectors[apart].sum(axis=0) for apart in splits], [vectors[~apart].sum(axis=0) for apart in splits]
+    ratios = trait.pairs(a, b, [_seconds(trait, vectors[apart], vectors[~apart]) for apart in splits])
+    return min(zip(ratios, splits, strict=True), key=lambda pair: pair[0])
 
 
 def between(trait: TraitScorer, a: Floats, b: Floats) -> float:
-    seconds = (
-        min(float(np.linalg.norm(rows, axis=1).sum()) for rows in (a, b)) if trait.kind == "voice" else 0
-    )
-    return trait.between(a, b, seconds)
+    return trait.between(a, b, _seconds(trait, a, b))
+
+
+def _seconds(trait: TraitScorer, a: Floats, b: Floats) -> float:
+    return min(float(np.linalg.norm(rows, axis=1).sum()) for rows in (a, b)) if trait.kind == "voice" else 0
 
 
 def _splits(vectors: Floats) -> Iterator[NDArray[np.bool_]]:

@@ -8,7 +8,6 @@ from doorward.errors import BundleError
 from doorward.identity.calibration import Calibration
 from doorward.identity.cohort import Cohort, SNormVectors, snorm_vectors
 from doorward.identity.conditions import split_conditions
-from doorward.identity.gallery import pool
 from doorward.media.arrays import Floats, unit
 from doorward.models.bundle import Bundle
 
@@ -33,29 +32,44 @@ class TraitScorer:
 
     def ratios(self, probe: Floats, seconds: float = 0.0) -> Floats:
         """The log-likelihood ratio for each enrolled person. A probe of several rows is pooled."""
-        return self._ratios(self._place([probe]), self._enrolled, seconds)[0]
+        return self._ratio(self._scores(self._place([probe]), self._enrolled)[0], seconds)
 
     def between(self, a: Floats, b: Floats, seconds: float = 0.0) -> float:
-        return float(self._ratios(self._place([a]), self._place([b]), seconds)[0, 0])
+        return float(self.against(a, [b], seconds)[0])
+
+    def against(self, a: Floats, others: Sequence[Floats], seconds: float = 0.0) -> Floats:
+        """What `between` gives for `a` and each of the others."""
+        return self._ratio(self._scores(self._place([a]), self._place(others))[0], seconds)
+
+    def pairs(self, a: Sequence[Floats], b: Sequence[Floats], seconds: Sequence[float]) -> list[float]:
+        """What `between` gives for each pair, with two passes over the cohort in all."""
+        scores = self._scores(self._place(a), self._place(b)).diagonal()
+        return [float(self._ratio(*pair)) for pair in zip(scores, seconds, strict=True)]
 
     def floor(self, seconds: float = 0.0) -> float:
         return self.calibration.at(seconds).floor
 
-    def _ratios(self, probes: _Samples, enrolled: _Samples, seconds: float) -> Floats:
-        scale, scores = self.calibration.at(seconds), probes[0].scores(enrolled[0])
+    def _ratio(self, scores: Floats, seconds: float) -> Floats:
+        scale = self.calibration.at(seconds)
+        return scores * scale.slope + scale.offset
+
+    def _scores(self, probes: _Samples, enrolled: _Samples) -> Floats:
+        scores = probes[0].scores(enrolled[0])
         if self._conditions:
             scores -= self.calibration.shift.between(probes[1], enrolled[1])
-        return scores * scale.slope + scale.offset
+        return scores
 
     def _place(self, samples: Sequence[Floats]) -> _Samples:
         vectors = np.empty((len(samples), self._size), np.float32)
         for row, sample in enumerate(samples):
-            vector = pool(sample)
+            vector = np.asarray(sample, np.float32)
+            if vector.ndim > 1:
+                vector = np.add.reduce(vector)
             if len(vector) != self._size:
                 raise BundleError(
                     f"a {self.kind} vector of {len(vector)} values is not from this bundle, "
                     f"whose vectors have {self._size}"
                 )
             vectors[row] = vector
-        vectors, conditions = split_conditions(vectors, self._conditions)
+        vectors, conditions = split_conditions(unit(vectors), self._conditions)
         return snorm_vectors(vectors, self._cohort), conditions

@@ -14,4 +14,4 @@ NetworkFunction = Callable[[NDArray[Any]], Floats]
 
 def unit(vectors: Floats) -> Floats:
     """Scale to length 1 along the last axis."""
-    return vectors / np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True) + 1e-12)
+    return vectors / np.sqrt(np.add.reduce(vectors * vectors, axis=-1, keepdims=True) + 1e-12)
