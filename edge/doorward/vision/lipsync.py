@@ -7,6 +7,9 @@ the second is mostly the lips' rounding and the sound's dullness.
 
 import math
 from collections import deque
+from functools import cache
+from operator import sub
+from statistics import median
 from typing import NamedTuple
 
 import cv2
@@ -59,9 +62,16 @@ USUAL_SECONDS = -0.06, 0.16
 
 _DARKNESS = 3
 """Its place among the measures."""
+_LIP_MIXES = np.vstack([LIP_WEIGHTS, np.eye(LIP_WEIGHTS.shape[1], dtype=np.float32)[_DARKNESS]])
+_BAND_MIXES = np.vstack([BAND_WEIGHTS, BAND_WEIGHTS[0]])
+"""The pairs, and then the mouth's darkness with the first pair's sound."""
 _STEP = round(STEP_SECONDS * RATE)
 _WINDOW = np.hanning(_STEP).astype(np.float32)
-_BINS = [hertz * _STEP // RATE for hertz in BAND_EDGES_HZ[:-1]]
+_HERTZ = (np.arange(_STEP) + 1) // 2 * RATE / _STEP
+"""Of each value in OpenCV's packed spectrum: the mean, and then real and imaginary parts by turns."""
+_BANDS = np.equal.outer(np.digitize(_HERTZ, BAND_EDGES_HZ[:-1]), range(1, len(BAND_EDGES_HZ))).astype(
+    np.float32
+)
 _LOWER_FACE = np.s_[13:44, 9:35]
 """Of `mouth.VIEW`. The regions below lie within it."""
 _NOSE, _UPPER_LIP, _LOWER_LIP, _CHIN = (
@@ -110,7 +120,8 @@ class Lips:
         times = start + STEP_SECONDS * (np.arange(steps) + 0.5)
         columns = [np.interp(times, rows[:, 0], column - column[-1]) for column in rows.T[1:]]
         signals = _syllabic(np.array(columns, np.float32).T)
-        return signals / (signals.std(axis=0) + np.float32(1e-6))
+        centred = signals - np.add.reduce(signals) / steps
+        return signals / (np.sqrt(np.add.reduce(centred * centred) / steps) + np.float32(1e-6))
 
     def agreement(self, start: float, speech: Floats, usual_delay: float = 0.0) -> Agreement:
         """With `speech` that was heard from `start` on, at the best delay that the frames reach so far."""
@@ -119,12 +130,11 @@ class Lips:
         count = slack + 1 + min(reach, MOST_DELAY_SECONDS + SLACK_SECONDS) / STEP_SECONDS
         if count < 1 or not steps:
             return Agreement(0.0, 0.0, False)
-        sound = levels(speech) @ BAND_WEIGHTS.T
-        span = start - (slack + EDGE_STEPS) * STEP_SECONDS, int(count) + len(sound) - 1
+        sound = _BAND_MIXES @ levels(speech).T
+        span = start - (slack + EDGE_STEPS) * STEP_SECONDS, int(count) + sound.shape[1] - 1
         lips, known = self.signals(*span), self._known(*span)
-        pairs = [_correlations(lips @ mix, sound[:, n], known) for n, mix in enumerate(LIP_WEIGHTS)]
-        opening = np.maximum(pairs[0], _correlations(lips[:, _DARKNESS], sound[:, 0], known))
-        scores = np.maximum(SHARES @ pairs, opening - OPENING_HANDICAP)
+        found = _correlations(_LIP_MIXES @ lips.T, sound, known)
+        scores = np.maximum(SHARES @ found[:-1], np.maximum(found[0], found[-1]) - OPENING_HANDICAP)
         delays = (np.arange(len(scores)) - slack) * STEP_SECONDS
         offsets = delays - np.array([[0], [usual_delay]])
         usual = ((offsets > USUAL_SECONDS[0] - 1e-6) & (offsets < USUAL_SECONDS[1] + 1e-6)).any(axis=0)
@@ -134,40 +144,55 @@ class Lips:
 
     def _known(self, start: float, steps: int) -> Floats:
         """1 for each step that counts. Between frames that are a syllable apart, the mouth is unknown."""
-        times = np.array([row[0] for row in self._rows])
-        if len(times) < 2 or np.median(np.diff(times)) < SPARSE_SECONDS:
+        times = [row[0] for row in self._rows]
+        if len(times) < 2 or median(map(sub, times[1:], times)) < SPARSE_SECONDS:
             return np.ones(steps)
-        return np.isin(np.arange(steps), (times - start) // STEP_SECONDS).astype(np.float64)
+        return np.isin(np.arange(steps), (np.array(times) - start) // STEP_SECONDS).astype(np.float64)
 
 
 def levels(speech: Floats) -> Floats:
     """A column for each band, in bels, with a row for each step and `EDGE_STEPS` of quiet at both ends."""
-    frames = np.nan_to_num(speech[: len(speech) // _STEP * _STEP]).clip(-8, 8).reshape(-1, _STEP)
-    power = np.add.reduceat(np.square(np.abs(np.fft.rfft(frames * _WINDOW))), _BINS, axis=1)
-    bels = np.log10(power + 1e-12).astype(np.float32)
-    bels = np.maximum(bels, np.maximum(bels.max(axis=0), bels.max() - RANGE_DB / 20) - RANGE_DB / 10)
-    quiet = np.tile(bels.min(axis=0), (EDGE_STEPS, 1))
-    return _syllabic(np.concatenate([quiet, bels, quiet]))
+    frames = np.asarray(speech[: len(speech) // _STEP * _STEP], np.float32).reshape(-1, _STEP).clip(-8, 8)
+    cv2.patchNaNs(frames, 0)
+    frames *= _WINDOW
+    cv2.dft(frames, frames, cv2.DFT_ROWS)
+    frames *= frames
+    bels = np.log10(_BANDS.T @ frames.T + np.float32(1e-12))
+    loudest = bels.max(axis=1, keepdims=True)
+    bels = np.maximum(bels, np.maximum(loudest, loudest.max() - RANGE_DB / 20) - RANGE_DB / 10)
+    padded = np.zeros((len(frames) + 2 * EDGE_STEPS, len(bels)), np.float32)
+    padded[EDGE_STEPS:-EDGE_STEPS] = (bels - bels.min(axis=1, keepdims=True)).T
+    return _syllabic(padded)
 
 
 def _mean(region: Floats) -> float:
     return cv2.mean(region)[0]
 
 
-def _syllabic(columns: Floats) -> Floats:
+@cache
+def _syllabic_kernel() -> Floats:
     smooth, trend = (
-        cv2.GaussianBlur(columns, (1, 0), 0, sigmaY=sigma, borderType=cv2.BORDER_REPLICATE)
+        cv2.getGaussianKernel(round(8 * sigma + 1) | 1, sigma).ravel()
         for sigma in (SMOOTHING_STEPS, TREND_STEPS)
     )
-    return np.asarray(smooth - trend)
+    return np.asarray(np.pad(smooth, (len(trend) - len(smooth)) // 2) - trend, np.float32)
+
+
+def _syllabic(columns: Floats) -> Floats:
+    unchanged = np.ones(1, np.float32)
+    return np.asarray(
+        cv2.sepFilter2D(columns.T, -1, _syllabic_kernel(), unchanged, borderType=cv2.BORDER_REPLICATE)
+    ).T
 
 
 def _correlations(longer: Floats, shorter: Floats, known: Floats) -> Floats:
-    """Pearson's, for each place of `shorter` along `longer`, over the steps of that which are `known`."""
-    seen, heard, ones = known * longer, shorter.astype(np.float64), np.ones(len(shorter))
-    count = np.correlate(known, ones).clip(1)
-    sum_seen, sum_heard = np.correlate(seen, ones), np.correlate(known, heard)
-    spread_seen = np.correlate(seen**2, ones) - sum_seen**2 / count
-    spread_heard = np.correlate(known, heard**2) - sum_heard**2 / count
-    shared = np.correlate(seen, heard) - sum_seen * sum_heard / count
-    return shared / np.sqrt((spread_seen * spread_heard).clip(0) + 1e-6)
+    """Pearson's, row by row, for each place of `shorter` along `longer`, over the steps that are `known`."""
+    seen, heard, ones = known * longer, shorter.astype(np.float64, order="C"), np.ones(shorter.shape[1])
+    count = np.maximum(np.correlate(known, ones), 1)
+    sums = [
+        [np.correlate(*pair) for pair in ((x, ones), (known, y), (xx, ones), (known, yy), (x, y))]
+        for x, y, xx, yy in zip(seen, heard, seen * seen, heard * heard, strict=True)
+    ]
+    sum_seen, sum_heard, squares_seen, squares_heard, products = np.array(sums).swapaxes(0, 1)
+    spreads = (squares_seen - sum_seen**2 / count) * (squares_heard - sum_heard**2 / count)
+    return (products - sum_seen * sum_heard / count) / np.sqrt(np.maximum(spreads, 0) + 1e-6)

@@ -38,6 +38,17 @@ _REST = (np.abs(_ACROSS) < 0.75) & (_BELOW_NOSE < 0)
 _EYES = (np.abs(np.abs(_ACROSS) - 0.5) < 0.25) & (np.abs(_DOWN) < 0.17)
 _AROUND_EYES = (np.abs(_ACROSS) < 0.8) & (_DOWN < 0.85) & ~_EYES
 _MEANS = np.stack([part / part.sum() for part in (_MOUTH, _REST, _EYES, _AROUND_EYES)]).astype(np.float32)
+_PLACES = np.arange(VIEW.size**2).reshape(VIEW.size, -1)[_FITTED].ravel()
+_NEIGHBOURS = np.array([_PLACES + down * VIEW.size + right for down in (-1, 0, 1) for right in (-1, 0, 1)])
+_DIFFERENCES = (0, 1, 0), (-1, 0, 1), (1, -2, 1)
+_STENCILS = np.array(
+    [
+        scale * np.outer(_DIFFERENCES[y], _DIFFERENCES[x]).ravel()
+        for x, y, scale in ((1, 0, 0.5), (0, 1, 0.5), (0, 0, 1), (2, 0, 1), (1, 1, 1), (0, 2, 1))
+    ],
+    np.float32,
+)
+"""From a pixel's 3x3 neighbours: both slopes, the pixel itself, and the three second derivatives."""
 _DAMPING = np.eye(18, dtype=np.float32) / 1000
 
 
@@ -63,14 +74,10 @@ class MouthReference:
     """One frame's `detail`, prepared for fitting later ones to it (inverse compositional Lucas-Kanade)."""
 
     def __init__(self, picture: Floats) -> None:
-        def derivative(x: int, y: int, scale: float = 1.0) -> Floats:
-            slopes = np.asarray(cv2.Sobel(picture, -1, x, y, ksize=1, scale=scale), np.float32)
-            return slopes[_FITTED].reshape(1, -1)
-
-        self._own = picture[_FITTED].ravel()
-        warps = [_TERMS * derivative(1, 0, 0.5), _TERMS * derivative(0, 1, 0.5)]
-        blurs = [derivative(2, 0), derivative(1, 1), derivative(0, 2)]
-        self._changes = np.concatenate([*warps, _TERMS[:3] * self._own, *blurs])
+        derivatives = _STENCILS @ picture.take(_NEIGHBOURS)
+        self._own = derivatives[2]
+        self._changes = (derivatives[:3, None] * _TERMS).reshape(18, -1)
+        self._changes[15:] = derivatives[3:]  # light has only the linear terms, and the rest is blur
         weighted = self._changes * _WEIGHTS
         self._solver = cv2.invert(weighted @ self._changes.T + _DAMPING)[1] @ weighted
         self._floor = FLOOR * float((_MEANS[:2] @ np.square(self._own)).sum()) + 1e-6
