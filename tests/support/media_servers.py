@@ -150,7 +150,8 @@ def flash_and_beep(scheme, codec, folder):
             (folder / "mediamtx.yml").write_text(settings)
             start("mediamtx", "mediamtx.yml")
             eventually(lambda: _listening(port))
-            start(*command, "-f", "rtsp", "-rtsp_transport", "tcp", url)
+            # FFmpeg would otherwise hold AAC frames back, to send several in a packet.
+            start(*command, "-muxdelay", "0", "-f", "rtsp", "-rtsp_transport", "tcp", url)
         else:
             start(*command, "-f", "flv", "-listen", "1", url)
         yield url
