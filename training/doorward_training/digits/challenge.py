@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import filterfalse, islice, repeat
 from pathlib import Path
 from random import Random
 
@@ -57,8 +56,7 @@ def _streams(listener: Listener, clips: Clips, count: int, random: Random) -> Ou
     def spoken(digits: str) -> Floats:
         return join([random.choice(clips[digit]) for digit in digits], random, random.choice([0.1, 0.4, 1.0]))
 
-    drawn = ("".join(random.sample("0123456789", prompts.LENGTH)) for _ in repeat(None))
-    for prompt in islice(filterfalse(prompts.is_run, drawn), count):
+    for prompt in (prompts.draw(random) for _ in range(count)):
         reply = spoken(prompt)
         passed, seconds = at_the_door(listener, np.pad(reply, (0, 2 * RATE)), prompt)
         yield "streamed", "right digits, pauses up to 1 s", passed

@@ -19,8 +19,8 @@ from doorward_training.sound.mixing import narrow_band
 from doorward_training.sound.recordings import to_floats
 from doorward_training.sound.split import is_training, is_validation
 
-NEAR_MISS_RATE = 0.02
-"""The threshold lets this share of replies with one wrong digit pass. Other prompts pass far less often."""
+NEAR_MISSES, NEAR_MISS_RATE = ("one wrong digit", "one too many", "one too few"), 0.02
+"""The threshold lets at most this share of each kind of near miss pass. Other prompts pass far less often."""
 MAX_PROMPT_COST = 8.0
 
 
@@ -37,7 +37,7 @@ def held_out_of(items: Sequence[Transcribed], channels: Channels, bank: Floats, 
         for trial in clean
     ]
     powers = [FrontEnd(bank).feed(trial.samples) for trial in trials]
-    wrong = [[rivals(trial.digits, random)["one wrong digit"] for _ in range(5)] for trial in trials]
+    wrong = [[rivals(trial.digits, random)[fault] for fault in NEAR_MISSES] for trial in trials]
 
     def prompt_costs(run: NetworkFunction) -> tuple[Floats, Floats]:
         rows = [scan(run, power, frames, OUTPUTS) for power in powers]
@@ -45,10 +45,11 @@ def held_out_of(items: Sequence[Transcribed], channels: Channels, bank: Floats, 
         near = [
             [prompt_cost(own, prompt) for prompt in prompts] for own, prompts in zip(rows, wrong, strict=True)
         ]
-        return np.array(right), np.array(near).reshape(-1, 5)
+        return np.array(right), np.array(near).reshape(-1, len(NEAR_MISSES))
 
     def threshold(near: Floats) -> float:
-        return float(np.quantile(near.clip(0, MAX_PROMPT_COST), NEAR_MISS_RATE)) if near.size else 0.0
+        costs = near.clip(0, MAX_PROMPT_COST)
+        return float(np.quantile(costs, NEAR_MISS_RATE, axis=0).min()) if near.size else 0.0
 
     def measure(run: NetworkFunction) -> Floats:
         right, near = prompt_costs(run)
