@@ -42,7 +42,7 @@ def matcher():
 def test_only_these_combinations_grant(matcher):
     faces = {"Anna": [View(ANNA)], "Ben": [View(BEN)], "stranger": [View(STRANGER)], None: []}
     voices = {"Anna": spoken(ANNA), "Ben": spoken(BEN), None: None}
-    answers = True, False, None
+    answers = True, False, np.False_, None
     for case in itertools.product(faces, voices, answers, answers, answers, (None, Reason.SUSPENDED)):
         face, voice, digits, live, credential, barred = case
         evidence = Evidence(faces[face], voices[voice], digits, LivenessEvidence(live), credential, "Anna")
