@@ -34,6 +34,11 @@ def test_defaults_drive_no_pin_and_open_no_port_to_the_network(tmp_path, write):
         assert not chosen.mqtt.remote_unlock
 
 
+def test_the_default_false_accept_rates_are_those_that_are_promised():
+    door = settings.Settings().door
+    assert (door.false_accept_rate, door.gallery_false_accept_rate) == (1 / 10_000, 1 / 1_000)
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_files_as_notepad_saves_them(write, encoding):
     chosen = settings_file.read(write('[mqtt]\r\nname = "Entrée"\r\n[camera]\r\nsource = 1\r\n', encoding))

@@ -76,13 +76,15 @@ def test_the_relock_the_exit_button_and_the_watchdog_do_not_wait_on_inference(ho
     hung, freed = threading.Event(), threading.Event()
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd, toy.running(house, Stage()) as door:
         door.eyes.find = lambda _: hung.set() or (freed.wait() and [])
-        assert hung.wait(60)
-        door.pins.pressed = True
-        eventually(lambda: door.moves() == [True, False])
-        systemd.bind("notify")
-        systemd.settimeout(60)
-        assert systemd.recv(99) == b"WATCHDOG=1"
-        freed.set()
+        try:
+            assert hung.wait(60)
+            door.pins.pressed = True
+            eventually(lambda: door.moves() == [True, False], 30)
+            systemd.bind("notify")
+            systemd.settimeout(60)
+            assert systemd.recv(99) == b"WATCHDOG=1"
+        finally:
+            freed.set()
 
 
 def test_pins_that_fail_are_reported_starve_the_watchdog_and_are_locked_when_they_return(house, monkeypatch):

@@ -11,9 +11,12 @@ from doorward.access.credentials import Credential, CredentialKind
 from doorward.access.guess_budget import FREE_TRIES, REFILL_SECONDS
 from doorward.daemon.control.client import ControlClient
 from doorward.daemon.services import services
+from doorward.daemon.stored_credentials import StoredCredentials
+from doorward.door.orders import GRANT_SECONDS
 from doorward.errors import InputError
 from doorward.identity.reasons import Reason
 from doorward.store.records import Enrolment
+from doorward.tools.staging.stage import Stage
 from support import door as toy
 from support import keypad
 from support.door import ANNA, BEN, STRANGER, VECTORS, actor, eventually
@@ -215,3 +218,14 @@ def test_only_a_simulated_keypad_can_be_pressed_over_the_socket(house):
         client.ring()
         assert [event.kind for event in door.of("granted", "bell")] == ["granted", "bell"]
         assert client.look().status["bell_seconds_ago"] == 0
+
+
+def test_a_pause_inside_the_check_counts_against_the_grant(house, monkeypatch):
+    stage, pauses, holds = Stage(lockstep=True, fps=10), [], StoredCredentials.holds
+    stage.devices = replace(stage.devices, clock=lambda: stage.clock() + sum(pauses))
+    monkeypatch.setattr(
+        StoredCredentials, "holds", lambda *given: pauses.append(GRANT_SECONDS + 0.1) or holds(*given)
+    )
+    with keypad.running(house, stage) as door:
+        assert door.enter(PIN, silent(ANNA)).details.why is Reason.LATE_DECISION
+        assert door.moves() == []

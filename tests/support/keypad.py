@@ -42,8 +42,8 @@ def silent(who, **options):
 
 
 @contextmanager
-def running(home, **options):
-    stage = Stage(lockstep=True, fps=10)
+def running(home, stage=None, **options):
+    stage = stage or Stage(lockstep=True, fps=10)
     panel = SimulatedPanel(stage.clock)
     stage.devices = replace(stage.devices, panel=[panel])
     with toy.running(home, stage, **options) as door:

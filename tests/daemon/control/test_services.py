@@ -30,7 +30,7 @@ def goes_on_with_a_fault(house, part, words):
         assert words in door.daemon.health()[part]
     with house.store() as store:
         [fault] = store.log.query("fault")
-    assert fault.details.plain() == {"part": part} and words in fault.reason
+    assert fault.details == {"part": part} and words in fault.reason
 
 
 @pytest.mark.parametrize(
