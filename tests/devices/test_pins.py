@@ -5,7 +5,6 @@ from unittest.mock import MagicMock
 
 import pytest
 from gpiozero import Device, OutputDevice
-from gpiozero.pins.local import LocalPiFactory
 from gpiozero.pins.mock import MockFactory
 
 from doorward.daemon.lock_loop import LockLoop
@@ -40,6 +39,16 @@ def test_the_button_the_contact_and_the_whole_history_of_each_output(level):
     assert [state.state for state in led.states] == [False, True, False]
 
 
+def factory_for(revision):
+    """gpiozero asks a subclass for the board's revision code."""
+
+    class Board(importlib.import_module("gpiozero.pins.lgpio").LGPIOFactory):
+        def _get_revision(self):
+            return revision
+
+    return Board
+
+
 @pytest.fixture
 def lgpio(monkeypatch):
     """gpiozero's own lgpio back end, over a module that records each level put on a line."""
@@ -49,11 +58,7 @@ def lgpio(monkeypatch):
     fake.gpio_get_mode.return_value = 2
     monkeypatch.setitem(sys.modules, "lgpio", fake)
 
-    class Pi4(importlib.import_module("gpiozero.pins.lgpio").LGPIOFactory):
-        def _get_revision(self):
-            return 0xC03114
-
-    fake.factory = Pi4()
+    fake.factory = factory_for(0xC03114)()  # a Pi 4
     yield fake
     del sys.modules["gpiozero.pins.lgpio"]
 
@@ -85,7 +90,7 @@ def pi5(lgpio, monkeypatch, tmp_path):
     """Gives the pins of a Pi 5 whose gpiochips have these labels. A handle is its chip's number."""
     monkeypatch.delenv("GPIOZERO_PIN_FACTORY")
     monkeypatch.setattr(Device, "pin_factory", None)
-    monkeypatch.setattr(LocalPiFactory, "_get_revision", lambda _: 0xD04170)
+    monkeypatch.setattr(sys.modules["gpiozero.pins.lgpio"], "LGPIOFactory", factory_for(0xD04170))
     lgpio.gpiochip_open.side_effect = int
     lgpio.gpio_claim_output = MagicMock()
     lgpio.gpio_get_mode.return_value = 0  # an input
