@@ -126,7 +126,7 @@ class Listener:
             return
         for start in range(self._filtered, self._samples.end, RATE):  # a second stays in the cache
             block = self._samples.read(start, start + RATE)
-            if not np.abs(block).max() < 1e6:  # a driver's glitch: NaN would spread to every score
+            if not np.vdot(block, block) < 1e12:  # a driver's glitch: NaN would spread to every score
                 block[~(np.abs(block) < 1e6)] = 0
             for front, power in zip(self._fronts, self._powers, strict=True):
                 power.write(front.feed(block))

@@ -1,7 +1,6 @@
 """The learned band-pass bank, frozen: a cosine and a sine filter a band, as matrix products."""
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from doorward.errors import BundleError
 from doorward.media.arrays import Floats
@@ -46,8 +45,10 @@ class FrontEnd:
             return np.zeros((0, self.bands), np.float32)
         self._waiting = samples[frames * HOP :]
         size, shape = samples.itemsize, (2 * frames + 2, taps // 2)
-        heads = as_strided(samples, shape, (STRIDE * size, size))
-        tails = as_strided(samples[::-1].copy()[-taps:], shape, (-STRIDE * size, size))
+        # Overlapping views. The constructor checks their bounds, and costs a tenth of `as_strided`.
+        heads: Floats = np.ndarray(shape, np.float32, samples, 0, (STRIDE * size, size))
+        backwards, offset = samples[::-1].copy(), (len(samples) - taps) * size
+        tails: Floats = np.ndarray(shape, np.float32, backwards, offset, (-STRIDE * size, size))
         power = np.square((heads + tails) @ self._cosines)
         power += np.square((heads - tails) @ self._sines)
         return power[:-2:2] + power[3::2] + 3 * (power[1:-1:2] + power[2::2])
