@@ -4,6 +4,7 @@ The first two run as commands in a process of their own, so that neither their l
 reaches the door.
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from typing import Self
 
 from doorward.door.events import Part
 from doorward.errors import CheckFailed
+from doorward.models import bundle as bundles
 from doorward.models.bundle import Bundle
 from doorward.store import backup_plan
 from doorward.store.core import Store
@@ -79,7 +81,8 @@ class Upkeep:
 
     @cached_property
     def _shipped(self) -> Bundle:
-        return Bundle.open()
+        """Only its manifest is compared, so a second copy of the models is neither read nor kept."""
+        return Bundle(bundles.DEFAULT, json.loads((bundles.DEFAULT / bundles.MANIFEST).read_bytes()), {})
 
     def _prune(self, store: Store) -> str | None:
         Visits(self._home, store).prune()

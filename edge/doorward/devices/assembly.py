@@ -20,8 +20,6 @@ from doorward.devices.pins import GpioPins, Pins
 from doorward.devices.playback import FileCamera, FileMicrophone, Playback
 from doorward.devices.sensor_buffer import Clock, SensorBuffer
 from doorward.devices.speaker import Loudspeaker, Speaker
-from doorward.devices.stream import StreamCamera
-from doorward.devices.stream_sound import StreamCameraWithSound, StreamMicrophone
 from doorward.devices.usb_keypad import UsbKeypad
 from doorward.devices.wiegand import WiegandReader
 from doorward.door.phrases import PROMPT_SECONDS
@@ -85,14 +83,18 @@ def _panel(settings: Settings) -> Iterator[PanelDevice]:
 
 
 def _feeds(camera: CameraSettings, microphone: str) -> tuple[SensorFeed, ...]:
-    """The microphone is the last."""
+    """The microphone is the last. Only a door with a stream loads PyAV, which takes 15 MB."""
     if microphone.strip() == camera.source.strip() and _is_address(microphone):
+        from doorward.devices.stream_sound import StreamCameraWithSound
+
         return (StreamCameraWithSound(camera),)
     return _camera(camera), _microphone(microphone)
 
 
 def _microphone(source: str) -> SensorFeed:
     if _is_address(source):
+        from doorward.devices.stream_sound import StreamMicrophone
+
         return StreamMicrophone(source)
     if Path(source).is_file() or Path(source).suffix.lower() in SOUND_ENDINGS | VIDEO_ENDINGS:
         return FileMicrophone(Path(source))
@@ -104,6 +106,8 @@ def _camera(settings: CameraSettings) -> SensorFeed:
     if source == "picamera":
         return PiCamera(settings)
     if _is_address(source):
+        from doorward.devices.stream import StreamCamera
+
         return StreamCamera(settings)
     if source.isdecimal() or (source.startswith("/dev/") and not Path(source).is_file()):
         return UsbCamera(settings)

@@ -35,7 +35,6 @@ def _pillow() -> Any:
     from PIL import Image
 
     pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-    Image.init()
     Image.MAX_IMAGE_PIXELS = MAX_PIXELS // 2  # Pillow warns at this figure, and refuses at twice it
     warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
     return Image

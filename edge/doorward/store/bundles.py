@@ -75,6 +75,7 @@ class Bundles:
 
     def open(self, slot: BundleSlot, threads: int = 1) -> Bundle:
         sealed = self._db.value("SELECT record FROM bundles WHERE key = ?", slot.key)
+        self._db.run("PRAGMA shrink_memory")  # the page cache is full of a record that is read once
         content = msgspec.msgpack.decode(self._db.cipher.unseal(sealed, f"bundle {slot.key}"), type=_Content)
         manifest: dict[str, Any] = json.loads(content.manifest)
         if manifest["format"] != bundles.FORMAT:

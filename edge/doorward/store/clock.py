@@ -80,9 +80,11 @@ class WallClock:
             self._store.log.append("clock", None, "the owner confirmed the time", {"by": by})
 
     def _boot(self) -> bytes:
+        if boot := self._read("proc/sys/kernel/random/boot_id"):
+            return boot.encode()
         import psutil
 
-        return (self._read("proc/sys/kernel/random/boot_id") or str(psutil.boot_time())).encode()
+        return str(psutil.boot_time()).encode()
 
     def _read(self, name: str) -> str:
         try:
