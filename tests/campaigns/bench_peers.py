@@ -53,7 +53,10 @@ def main(python: Path, runs: int, starts: int) -> None:
             scene.frame_file,
             scene.speech_file,
         ]
-        door.start_and_watch(command, ONE_THREAD)  # fills their bytecode and Numba caches
+        # One start of each fills its caches. pip compiles bytecode as it installs, and uv does not.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        door.start_and_watch(command, ONE_THREAD)
+        door.start(scene)
         times = decisions(scene, command, runs)
         theirs = door.starts(lambda: door.start_and_watch(command, ONE_THREAD), starts)
         ours = door.starts(lambda: door.start(scene), starts)
