@@ -22,9 +22,14 @@ def locate(name: str | Path) -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        endpoint = os.environ.get("HF_ENDPOINT")
         return Path(
-            hf_hub_download(**address.groupdict(), endpoint=endpoint, cache_dir=cache.folder() / "hub")
+            hf_hub_download(
+                address["repo_id"],
+                address["filename"],
+                revision=address["revision"],
+                endpoint=os.environ.get("HF_ENDPOINT"),
+                cache_dir=cache.folder() / "hub",
+            )
         )
     except Exception as error:  # the client lets its HTTP library's own errors through
         cause = " ".join(str(error).split())[:300]

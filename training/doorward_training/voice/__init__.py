@@ -60,7 +60,8 @@ def train_on(
         filters = sinc.SincEnergy(networks.BANDS).frozen()
     training, unseen = split(recordings)
     speakers, channels = Speakers(training), Channels([item for item in recordings if is_training(item)])
-    earlier, targets = checkpoint.load(start) if start else None, teacher and _targets(teacher, speakers)
+    earlier = checkpoint.load(start) if start else None
+    targets = _targets(teacher, speakers) if teacher else None
     run = recipe.Run(
         speakers, channels, out, budget, filters, earlier and earlier.model, targets, without, batch
     )

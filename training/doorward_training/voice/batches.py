@@ -64,7 +64,7 @@ class Speakers:
     def group(self, rng: np.random.Generator) -> NDArray[np.intp]:
         """People of one corpus, all different if it has enough."""
         chances = self._chances * (self._corpora == rng.choice(self._corpora, p=self._chances))
-        return rng.choice(len(self), GROUP, np.count_nonzero(chances) < GROUP, chances / chances.sum())
+        return rng.choice(len(self), GROUP, bool(np.count_nonzero(chances) < GROUP), chances / chances.sum())
 
     def crops(
         self, people: Sequence[int] | NDArray[np.intp], samples: int, rng: np.random.Generator
@@ -72,7 +72,7 @@ class Speakers:
         """Half of the crops jump to other words midway, as speech does once its pauses are cut out."""
         rows = np.empty((len(people), samples), np.int16)
         for row, person in zip(rows, people, strict=True):
-            speech, jump = self.speech[person], min(samples, rng.integers(2 * samples) // HOP * HOP)
+            speech, jump = self.speech[person], min(samples, int(rng.integers(2 * samples)) // HOP * HOP)
             for part in np.split(row, [jump]):
                 start = rng.integers(max(1, len(speech) - len(part)))
                 part[:] = np.resize(speech[start : start + len(part)], len(part))
@@ -115,7 +115,7 @@ class Batches:
         return self._channels.play(channel, self._speakers.crops(people, (frames + 3) * HOP, rng), rng)
 
     def _hear(self, fronts: Sequence[FrontEnd], rng: np.random.Generator) -> _Heard:
-        people, warp = self._speakers.group(rng), rng.integers(len(fronts) + 1) % len(fronts)
+        people, warp = self._speakers.group(rng), int(rng.integers(len(fronts) + 1)) % len(fronts)
         sides = [self._played(people, self._heard_frames, rng) for _ in range(2)]
         power = np.array(
             [[band_power(fronts[warp], row)[: self._heard_frames] for row in side] for side in sides]
