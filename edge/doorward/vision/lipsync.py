@@ -180,9 +180,8 @@ def _syllabic_kernel() -> Floats:
 
 def _syllabic(columns: Floats) -> Floats:
     unchanged = np.ones(1, np.float32)
-    return np.asarray(
-        cv2.sepFilter2D(columns.T, -1, _syllabic_kernel(), unchanged, borderType=cv2.BORDER_REPLICATE)
-    ).T
+    rows = cv2.sepFilter2D(columns.T, -1, _syllabic_kernel(), unchanged, borderType=cv2.BORDER_REPLICATE)
+    return np.asarray(rows, np.float32).T
 
 
 def _correlations(longer: Floats, shorter: Floats, known: Floats) -> Floats:

@@ -71,9 +71,10 @@ class Happened(Message, frozen=True):
         return cls(event.as_dict(), type(event.details).__name__)
 
     def event(self) -> events.Event:
-        kind = events.EventKind(self.fields["kind"])
-        details = getattr(events, self.details_type).of(self.fields["details"])
-        return events.Event(**self.fields | {"kind": kind, "details": details})
+        fields = self.fields
+        details = getattr(events, self.details_type).of(fields["details"])
+        kind = events.EventKind(fields["kind"])
+        return events.Event(kind, fields["reason"], fields["person"], details, fields["time"])
 
 
 class Card(Message, frozen=True):
