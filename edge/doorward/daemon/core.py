@@ -26,7 +26,7 @@ from doorward.door.bell import Bell
 from doorward.door.events import Event, EventKind, Part, Report, StartDetails, UnlockDetails
 from doorward.door.guest_entry import GuestEntry
 from doorward.door.latch import Latch
-from doorward.door.orders import COMMAND_SECONDS, LateOrder
+from doorward.door.orders import COMMAND_SECONDS, LateOrder, LockUnreachable
 from doorward.door.sighting import Sighting
 from doorward.errors import DeviceError, InputError, StoreError
 from doorward.identity.loaded_models import LoadedModels
@@ -65,6 +65,8 @@ class Daemon:
         self.observing = observe or self.settings.door.observe
         self.smart_lock = False
         """Whether Home Assistant holds the lock. Set it before the daemon starts."""
+        self.lock_reachable: Callable[[], bool] = lambda: not self.smart_lock
+        """Whether a grant can be sent to a smart lock. The bridge to Home Assistant sets it."""
         self._load, self._clock = load, devices.clock
         self._bell = Bell(self.settings.bell.wait_seconds, self._report)
         self._sensors = SensorBuffer(devices.clock)
@@ -277,6 +279,8 @@ class Daemon:
         )
 
     def _admit_guest(self, resident: str | None, deadline: float) -> bool:
+        if self.devices.pins.simulated and not self.lock_reachable():
+            raise LockUnreachable
         return self._lock_loop.release("code", deadline, resident)
 
     def _take_back(self, lease: SensorLease) -> None:

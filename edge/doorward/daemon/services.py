@@ -22,6 +22,8 @@ def services(daemon: "Daemon", broker: bool = True) -> Iterator[ConsoleProcess]:
     """
     console = ConsoleProcess(daemon.home)
     with ExitStack() as stack:
+        if broker and daemon.settings.mqtt.smart_lock:
+            daemon.lock_reachable = lambda: False  # until a bridge says otherwise
         if broker and daemon.settings.mqtt.host:
             with _as_fault(daemon, Part.MQTT):
                 from doorward.daemon.homeassistant.bridge import Bridge

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from doorward.access.codes import CODE_DIGITS, GuestCode
 from doorward.door.events import DecisionDetails, Event, EventKind, Report
-from doorward.door.orders import COMMAND_SECONDS, LateOrder
+from doorward.door.orders import COMMAND_SECONDS, LateOrder, LockUnreachable
 from doorward.door.phrases import PHRASES
 from doorward.door.ports import Announcer
 from doorward.door.wording import words
@@ -14,7 +14,12 @@ from doorward.errors import StoreError
 from doorward.identity.reasons import Reason
 
 REPEAT_SECONDS = 60.0
-UNBUDGETED = (Reason.MALFORMED_ENTRY, Reason.TOO_MANY_CREDENTIALS, Reason.CODE_UNRECORDED)
+UNBUDGETED = (
+    Reason.MALFORMED_ENTRY,
+    Reason.TOO_MANY_CREDENTIALS,
+    Reason.CODE_UNRECORDED,
+    Reason.LOCK_UNREACHABLE,
+)
 """No budget limits these refusals, so each is logged once a minute: or else typing could flush the log."""
 
 
@@ -33,7 +38,7 @@ class CodePolicy(Protocol):
 
 
 class GuestEntry:
-    """`admit(resident or None, deadline)` releases the lock, or raises LateOrder."""
+    """`admit(resident or None, deadline)` releases the lock, or raises LateOrder or LockUnreachable."""
 
     def __init__(
         self,
@@ -68,6 +73,9 @@ class GuestEntry:
         except LateOrder:
             released = False
             self._deny(Reason.LATE_DECISION, code, entered)
+        except LockUnreachable:
+            released = False
+            self._deny(Reason.LOCK_UNREACHABLE, code, entered)
         else:
             self._report(_event(EventKind.GRANTED, Reason.GRANTED_BY_CODE, code, observed=not released))
         if released:

@@ -10,3 +10,7 @@ COMMAND_SECONDS = 3.0
 
 class LateOrder(CheckFailed):
     """An order to open reached the lock after its time limit."""
+
+
+class LockUnreachable(CheckFailed):
+    """Home Assistant holds the lock, and no order can be sent there."""

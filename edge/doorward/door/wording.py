@@ -46,6 +46,7 @@ WORDS: dict[Worded, str] = {
     Reason.CODE_VOID: "the code was made void by a restore",
     Reason.CODE_EXPIRED: "the code has expired",
     Reason.CODE_UNRECORDED: "the store can't record that a code is used, so none opens",
+    Reason.LOCK_UNREACHABLE: "the smart lock can't be reached, so the code stays unused",
     Reason.FACE_LEFT: "the face left the view",
     Reason.FACE_CHANGED: "the face changed during the prompt",
     Reason.NO_FACE_WITH_CREDENTIAL: "no resident's face came with the PIN or card",

@@ -51,6 +51,7 @@ class Reason(StrEnum):
     CODE_VOID = auto()
     CODE_EXPIRED = auto()
     CODE_UNRECORDED = auto()
+    LOCK_UNREACHABLE = auto()
 
     # An attempt that ends before it can be judged, or too late.
     FACE_LEFT = auto()

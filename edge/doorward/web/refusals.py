@@ -79,6 +79,10 @@ _EXPLANATIONS: dict[Worded, tuple[str, str]] = {
         "The door could not note that the code was used.",
         "Health says how to mend it.",
     ),
+    Reason.LOCK_UNREACHABLE: (
+        "The code was right, but the door could not reach the smart lock.",
+        "The code is still unused. Health says what is wrong with the broker.",
+    ),
     Reason.FACE_LEFT: ("They left the picture before the door had decided.", STAY),
     Reason.FACE_CHANGED: ("Another face took their place.", "They should step up one at a time."),
     Reason.NO_FACE_WITH_CREDENTIAL: (

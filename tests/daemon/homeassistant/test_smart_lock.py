@@ -4,12 +4,16 @@ import json
 import time
 
 import numpy as np
+import pytest
 
 from doorward.daemon.homeassistant import grants
 from doorward.daemon.homeassistant.bridge import Bridge
+from doorward.daemon.services import services
 from doorward.door.events import DecisionDetails, Event, EventKind, Part, UnlockDetails
 from doorward.door.sighting import Sighting
+from doorward.identity.reasons import Reason
 from doorward.store.home import Home
+from support import keypad
 from support.console import StandInDoor
 from support.door import ANNA, actor, eventually, household, running
 
@@ -36,6 +40,30 @@ def test_a_visit_sends_one_grant_and_an_observed_one_sends_none(broker):
     late = broker.watch()
     late.wait("availability", "offline")
     assert not late.heard("grant")
+
+
+def test_a_code_stays_unused_while_the_broker_is_down_and_opens_once_it_is_back(broker):
+    home = connect(keypad.household(), broker, smart_lock=True)
+    code = keypad.issue(home)
+    with keypad.running(home) as door, Bridge(door.daemon) as bridge:
+        assert door.enter(code).details.why is Reason.LOCK_UNREACHABLE
+        assert not door.of("granted", "unlocked")
+        watcher = broker.start()
+        eventually(lambda: bridge.problem is None)
+        assert door.enter(code).kind == "granted"
+        assert [json.loads(one)["cause"] for one in eventually(lambda: watcher.heard("grant"))] == ["code"]
+        assert door.enter(code).details.why is Reason.CODE_USED
+
+
+@pytest.mark.parametrize("host", ["", "two..dots"])
+def test_a_code_stays_unused_when_the_settings_name_no_usable_broker(host):
+    home = keypad.household()
+    home.change_settings("mqtt", host=host, smart_lock=True)
+    code = keypad.issue(home)
+    with keypad.running(home) as door, services(door.daemon):
+        assert door.enter(code).details.why is Reason.LOCK_UNREACHABLE
+    with home.store() as store:
+        assert "used" not in [code.state(None) for code in store.codes.all()]
 
 
 def test_a_late_grant_is_dropped_and_is_a_fault(broker):

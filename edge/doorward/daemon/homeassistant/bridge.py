@@ -70,6 +70,7 @@ class Bridge:
         self._daemon.watch(Part.MQTT, lambda: None if self.problem == CONNECTING else self.problem)
         if self._grants:
             self._daemon.watch(Part.SMART_LOCK, self._smart_lock_problem)
+            self._daemon.lock_reachable = self._client.is_connected
         self._client.loop_start()
         self._refresher.start()
         self._unsubscribe = self._daemon.subscribe(self._announce)
