@@ -33,10 +33,11 @@ class Console:
     port: int
     certificate: str
     cookie: str = ""
+    timeout: float = 5
 
     def connect(self, trust: ssl.SSLContext | None = None) -> "closing[HTTPSConnection]":
         trust = trust or ssl.create_default_context(cadata=self.certificate)
-        return closing(HTTPSConnection("127.0.0.1", self.port, timeout=5, context=trust))
+        return closing(HTTPSConnection("127.0.0.1", self.port, timeout=self.timeout, context=trust))
 
     def log_in(self, password: str) -> str:
         """Gives the session's cookie."""
@@ -151,8 +152,8 @@ def measure(folder: str, loads: tuple[str, ...], visits: int) -> dict[str, Figur
     with Daemon(home, stage.devices) as daemon, services(daemon) as served:
         if not served.wait():
             raise click.ClickException("the console didn't start")
-        console = Console(home.settings().console.port, public.decode())
-        console = Console(console.port, console.certificate, console.log_in(password))
+        owner = Console(home.settings().console.port, public.decode(), timeout=60)
+        console = Console(owner.port, owner.certificate, owner.log_in(password))
         for load in loads * visits:  # in turn, so that a drift in the machine's speed hits each alike
             with _loaded(console, load) as exchanges:
                 outcome = stage.visit(daemon, resident)

@@ -86,4 +86,4 @@ def test_a_typed_passphrase_restores_from_a_file_that_notepad_saved(tmp_path):
     result = doorward(
         "restore", tmp_path / "b", "--passphrase-file", tmp_path / "phrase", "--json", env=elsewhere
     )
-    assert result == {"residents": 2, "set_aside": None}
+    assert result == {"residents": 2, "set_aside": None, "wiring": {}, "unconfirmed_wiring": None}

@@ -202,6 +202,6 @@ def test_files_play_to_their_end_on_a_simulated_lock(door, bundle, tmp_path):
     cv2.imwrite(photo := str(tmp_path / "photo.png"), resident.frame())
     result = door.call("run", "--camera", photo, "--microphone", str(CLIPS / "sorry.wav"))
     assert result.returncode == 0
-    for text in ("simulated lock", "Please say:", "denied      Zoë", "stopped"):
+    for text in ("simulated lock", "prompt      Say: ", "denied      Zoë", "stopped"):
         assert text in result.stdout
     assert not (tmp_path / "GPIO17").exists()
