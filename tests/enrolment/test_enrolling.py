@@ -223,7 +223,7 @@ def test_a_guest_is_limited_from_the_start(gallery, tmp_path):
 
 
 def test_single_digits_are_joined_and_a_poor_photo_is_left_out_by_name(gallery):
-    dark = hopper().frame() // 12
+    dark = hopper().frame() // 24  # under `LEAST_CONTRAST`
     enrolled = gallery.enrol("Grace", [*hopper().photos, dark], [takes[0] for takes in hopper().voice.takes])
     assert enrolled.faces == 1 and enrolled.voices <= 3
     assert enrolled.notes[0].startswith("photo 2 is too poor to use")
