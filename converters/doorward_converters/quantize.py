@@ -106,7 +106,20 @@ def quantize(calibrated: bytes, in_float: Sequence[str] = ()) -> bytes:
         raise InputError(
             "TensorFlow's quantizer can't read the model. Pass --float to keep it as it is"
         ) from error
-    return loading_at(quantized, input_shape_in(calibrated))
+    return loading_at(_with_open_slices(quantized), input_shape_in(calibrated))
+
+
+def _with_open_slices(content: bytes) -> bytes:
+    """The quantizer gives a slice to the end of a dynamic axis the largest size there is, not SLICE's -1."""
+    model = ModelT.InitFromPackedBuf(content)
+    graph = model.subgraphs[0]
+    for operator in graph.operators:
+        if opcode_to_name(model, operator.opcodeIndex) == "SLICE":
+            sizes = graph.tensors[operator.inputs[2]]
+            if (buffer := model.buffers[sizes.buffer]).data is not None and sizes.type == TensorType.INT32:
+                values = buffer.data.view(np.int32)
+                buffer.data = np.where(values > 2**30, np.int32(-1), values).view(np.uint8)
+    return bytes(convert_object_to_bytearray(model))
 
 
 def to_int16(float_model: bytes, inputs: Inputs) -> bytes:
