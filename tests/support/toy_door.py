@@ -5,7 +5,6 @@
 It prints each event as a line of JSON. Each line of input is "visit" (Anna comes) or "exit" (the button).
 """
 
-import dataclasses
 import json
 import os
 import signal
@@ -58,7 +57,7 @@ def main():
         os.write(1, f"{json.dumps(event)}\n".encode())
 
     with toy.running(Home(), Stage(fps=10)) as door:
-        door.daemon.subscribe(lambda event: show(dataclasses.asdict(event)))
+        door.daemon.subscribe(lambda event: show(event.as_dict()))
         with services(door.daemon):
             show({"kind": "ready"})
             for line in sys.stdin:
