@@ -77,6 +77,7 @@ class DoorSettings(_Section, frozen=True):
     gallery_false_accept_rate: Rate = 1e-3
     threads: Annotated[int, Meta(ge=1, le=16)] = 1
     learn: bool = True
+    learn_unconfirmed: bool = False
 
 
 class KeypadSettings(_Section, frozen=True):

@@ -7,6 +7,7 @@ from support.door import ANNA, BEN, actor, household, running
 def test_the_door_learns_from_a_grant_and_pictures_a_refusal():
     home = household()
     home.change_settings("snapshots", enabled=True)
+    home.change_settings("door", learn_unconfirmed=True)
     with home.store() as store:
         store.people.suspend("Ben")
     with running(home) as door:

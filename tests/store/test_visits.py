@@ -9,6 +9,7 @@ import pytest
 from doorward.door.sighting import Sighting
 from doorward.errors import InputError, NameTaken
 from doorward.identity.learning import VISITS_KEPT
+from doorward.settings import DoorSettings
 from doorward.store.backup import back_up, restore
 from doorward.store.home import Home
 from doorward.store.matching import matcher_for
@@ -38,6 +39,7 @@ def visits(place, store):
     store.bundles.adopt(BUNDLE)
     enrol(store, "Ada", ADA)
     enrol(store, "Ben", BEN)
+    place.change_settings("door", learn_unconfirmed=True)
     return Visits(place, store)
 
 
@@ -152,6 +154,14 @@ def test_learning_can_be_turned_off_and_undone(place, visits, happen):
     assert admitted(place, 0.45) is None
     assert doorward("people", "unlearn", "Ada", "--json") == {"unlearned": 1}
     assert visits.learned("Ada") == []
+
+
+def test_by_default_only_a_confirmed_visit_is_learned(place, visits, happen):
+    place.change_settings("door", learn_unconfirmed=DoorSettings().learn_unconfirmed)
+    happen("granted")
+    assert visits.learned("Ada") == []
+    happen("granted", by_code=True)
+    assert len(visits.learned("Ada")) == 1
 
 
 def test_lessons_stay_with_their_bundle(store, visits, happen):

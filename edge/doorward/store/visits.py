@@ -52,7 +52,8 @@ class Visits:
         except InputError:  # while the file has a mistake in it, nobody can tell what the owner wants kept
             return
         if entry.kind == "granted" and entry.person and settings.door.learn:
-            self._learn_from_grant(entry, entry.person, sighting)
+            if sighting.by_code or settings.door.learn_unconfirmed:
+                self._learn_from_grant(entry, entry.person, sighting)
         elif entry.kind in PICTURED and sighting.picture is not None and settings.snapshots.enabled:
             vectors = sighting.bundle_id, sighting.faces, sighting.voices
             snapshot = Snapshot(entry.id, entry.time, as_jpeg(sighting.picture), *vectors)
