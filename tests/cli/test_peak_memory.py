@@ -78,7 +78,9 @@ PHOTOS = {
     "200 megapixels.jpg": lambda path: enlarged((16_320, 12_240)).save(path),
     "progressive.jpg": lambda path: enlarged((10_000, 7_500)).convert("RGB").save(path, progressive=True),
     "50 megapixels.heic": lambda path: pillow_heif.from_pillow(enlarged((8_160, 6_144)).convert("RGB")).save(
-        path, tile_size=512, enc_params={"preset": "ultrafast"}
+        path,
+        tile_size=512,
+        enc_params={"preset": "ultrafast", "x265:pools": "none", "x265:frame-threads": "1"},
     ),
 }
 

@@ -57,6 +57,12 @@ def logged_in(browser, daemon, **options):
         assert faults == []
 
 
+def go(page, path):
+    """Playwright mixes up Firefox's navigations if one begins before the last has loaded."""
+    page.wait_for_load_state()
+    page.goto(path)
+
+
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
@@ -119,7 +125,7 @@ def test_an_owner_watches_unlocks_and_manages_people_on_a_phone(browser, tmp_pat
         press(page, "Remove and erase")
         expect(page.locator(".person")).to_have_count(len(names) - 1)
 
-        page.goto("/events")
+        go(page, "/events")
         page.get_by_label("Person").select_option(label="李雷")
         expect(page.locator(".event bdi")).to_have_text(["李雷", "李雷"])
 
@@ -140,7 +146,7 @@ def test_the_bell_a_guests_code_and_a_refused_form(browser):
         page.get_by_label("For whom").fill("Cleaner")
         press(page, "Issue a code")
         digits = page.locator("#issued").inner_text().replace(" ", "")
-        page.goto("/")
+        go(page, "/")
         page.get_by_text("Simulated keypad and bell").click()
         press(page, "Ring the bell")
         expect(page.get_by_text("Someone rang.")).to_be_visible()
@@ -149,14 +155,14 @@ def test_the_bell_a_guests_code_and_a_refused_form(browser):
         expect(page.locator("#state")).to_have_text("Unlocked")
         expect(page.locator("#recent .good bdi")).to_have_text("Cleaner")
 
-        page.goto("/people/1")
+        go(page, "/people/1")
         page.get_by_text("Rename").click()
         page.get_by_label("New name").fill("Ben")
         press(page, "Save the name")
         expect(page.get_by_role("alert")).to_be_focused()
         expect(page.get_by_label("New name")).to_have_value("Ben")
 
-        page.goto("/health")
+        go(page, "/health")
         press(page, "Play a test sound")
         expect(page.locator("#tested")).to_contain_text("1 2 3")
 
@@ -271,7 +277,7 @@ def test_the_owner_vouches_for_a_twin(browser, bundle, tmp_path):
 
 
 def begin_enrolment(page, name, **files):
-    page.goto("/enrol")
+    go(page, "/enrol")
     page.get_by_label("Name").fill(name)
     if files:
         page.get_by_label("From files").check()
