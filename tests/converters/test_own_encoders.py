@@ -46,7 +46,7 @@ def voices(folder):
         speech = john.say("".join(map(str, random.integers(0, 10, 20))))[:144_000]
         spectrum = np.fft.rfft(speech + random.normal(0, 1e-3, len(speech)))
         gains = np.interp(
-            np.linspace(0, 1, len(spectrum)) ** 0.5, np.linspace(0, 1, 30), random.normal(0, 5, 30)
+            np.linspace(0, 1, len(spectrum)) ** 0.5, np.linspace(0, 1, 30), random.normal(0, 3, 30)
         )
         samples = np.fft.irfft(spectrum * 10 ** (gains / 20))
         path = folder / ("validation" if person < 22 else "others") / str(person) / "a.wav"

@@ -54,7 +54,7 @@ def test_a_budget_ends_at_its_first_limit():
     assert loop.Budget(minutes=2).used(seconds=500, steps=1) == 1
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["grey", "lbp_codes", "lbp_bits", "lbp_planes"])
 def test_training_sees_what_the_door_sees(kind):
     grey = np.random.default_rng(0).integers(90, 110, (3, 16, 16), np.uint8)
     grey[0, 3, 3] = 255

@@ -20,6 +20,7 @@ from doorward_training.voice.doors import Door, doors
 
 SHORT_SECONDS = 1.3
 COHORT = 1300
+RANGE_SAMPLES = 400
 
 
 def _frames(samples: Floats, bank: Floats | None) -> Floats:
@@ -68,12 +69,16 @@ def held_out_of(
         cohort.append(
             _frames(channels.play(channels.draw(rng, DRY), known[choice].samples[None], rng)[0], bank)
         )
+    # With few training people, the cohort alone would leave the quantizer's ranges too narrow.
+    typical = cohort[:RANGE_SAMPLES]
+    if missing := RANGE_SAMPLES - len(typical):
+        typical += [_frames(clip.samples, bank) for clip in clips(training)[:missing]]
     encoder = VoiceEncoder(np.asarray, spec)
     unseen = Channels(
         [*validation, *(item for item in recordings if not is_speech(item) and is_validation(item))]
     )
     return HeldOut(
-        inputs=[encoder.prepare(item[: encoder.size]) for item in cohort[:400]],
+        inputs=[encoder.prepare(item[: encoder.size]) for item in typical],
         people=[clip.person for clip in found],
         corpora=[clip.corpus for clip in found],
         sessions=[clip.session for clip in found],
