@@ -40,13 +40,13 @@ def cache(folder, home, monkeypatch):
 
 @pytest.fixture(scope="module")
 def voices(folder):
-    """One voice through an equaliser of each person's own."""
+    """One voice through an equaliser of each person's own, with finer ripples than a microphone has."""
     random, john = np.random.default_rng(0), DigitVoice.read(cast.VOICES / "john")
     for person in range(28):
         speech = john.say("".join(map(str, random.integers(0, 10, 20))))[:144_000]
         spectrum = np.fft.rfft(speech + random.normal(0, 1e-3, len(speech)))
         gains = np.interp(
-            np.linspace(0, 1, len(spectrum)) ** 0.5, np.linspace(0, 1, 30), random.normal(0, 3, 30)
+            np.linspace(0, 1, len(spectrum)) ** 0.5, np.linspace(0, 1, 60), random.normal(0, 6, 60)
         )
         samples = np.fft.irfft(spectrum * 10 ** (gains / 20))
         path = folder / ("validation" if person < 22 else "others") / str(person) / "a.wav"
@@ -83,9 +83,11 @@ def face_bundle(faces, folder):
 
 @pytest.fixture(scope="module")
 def both_bundle(face_bundle, voices, folder):
-    """The voice encoder has a dynamic length, and hears the slopes of the mean spectrum."""
-    slopes = keras.initializers.Constant((np.eye(80, 76) - np.eye(80, 76, -4)).tolist())
-    stack = layers.GlobalAveragePooling1D(), layers.Dense(76, kernel_initializer=slopes)
+    """The voice encoder has a dynamic length, and hears the ripples of the mean spectrum."""
+    ripples = keras.initializers.Constant(
+        (np.eye(80, 48) - 2 * np.eye(80, 48, -2) + np.eye(80, 48, -4)).tolist()
+    )
+    stack = layers.GlobalAveragePooling1D(), layers.Dense(48, kernel_initializer=ripples)
     model = tflite_file(folder / "voice.tflite", (None, 80), *stack)
     options = "--input", "fbank", "--mean", 15, "--scale", "1/4", "--window", "hamming", "--length", 120
     out = "--base", face_bundle.path, "--out", folder / "both", "--accept-worse"
