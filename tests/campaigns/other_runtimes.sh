@@ -13,7 +13,7 @@ mkdir -p "$1"
 cd "$1"
 
 uv venv --quiet --allow-existing --python 3.11 old-venv
-uv pip install --quiet --python old-venv tflite-runtime==2.14.0 'numpy<2' 'opencv-python-headless==4.10.*'
+uv pip install --quiet --python old-venv tflite-runtime==2.14.0 msgspec 'numpy<2' 'opencv-python-headless==4.10.*'
 cat >old <<'EOF'
 #!/bin/sh
 exec "$(dirname "$0")/old-venv/bin/python" "$@"
@@ -29,7 +29,7 @@ for package in apt/archives/*.deb; do
     dpkg --extract "$package" arm-root
 done
 uv pip install --quiet --target arm-root/usr/lib/python3/dist-packages --python-version 3.11 \
-    --python-platform aarch64-manylinux_2_36 --only-binary :all: ai-edge-litert opencv-python-headless
+    --python-platform aarch64-manylinux_2_36 --only-binary :all: ai-edge-litert msgspec opencv-python-headless
 # XNNPACK crashes on the host's x86 description.
 for core in $(seq 0 $(($(nproc --all) - 1))); do
     printf 'processor\t: %d\nFeatures\t: fp asimd evtstrm crc32 cpuid\nCPU implementer\t: 0x41\n' "$core"
