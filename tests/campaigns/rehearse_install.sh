@@ -100,11 +100,9 @@ rm -r /usr/local/sbin/systemctl /run/systemd/system
 passed "an update whose service does not start was undone"
 
 ./install.sh
-[[ $(current) != "$first" && $(doorward models) == "Active bundle: $bundle"* ]]
+[[ $(current) != "$first" && $(doorward models) == *"Before it: $bundle"* ]]
 recognised
-doorward models install
-recognised
-passed "the resident got through an update, and through the move to its models"
+passed "the resident got through an update, which moved to its models"
 
 ./rollback.sh
 [[ $(current) == "$first" ]]
