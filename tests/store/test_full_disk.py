@@ -1,8 +1,5 @@
 """On a real file system that is really full: a small tmpfs, in a mount namespace of the test's own."""
 
-import os
-import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,24 +8,12 @@ import pytest
 from doorward.errors import StoreError
 from doorward.store.backup import back_up
 from support import door as toy
+from support.card import survives_on_card
 from support.stored import enrolment
-
-MOUNTED = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=2m card "$0" && "$@"']
 
 
 def test_a_full_disk_loses_nothing_and_still_lets_people_out(tmp_path):
-    card = tmp_path / "card"
-    card.mkdir()
-    if (
-        not shutil.which("unshare")
-        or subprocess.run([*MOUNTED, card, "true"], capture_output=True).returncode
-    ):
-        pytest.skip("needs unshare, and leave to mount a tmpfs in a user namespace")
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
-    done = subprocess.run(
-        [*MOUNTED, card, sys.executable, __file__, card], env=environment, capture_output=True
-    )
-    assert (done.returncode, done.stdout) == (0, b"survived\n"), done.stderr.decode()
+    survives_on_card(__file__, tmp_path / "card", "size=2m")
 
 
 def test_a_write_that_runs_out_of_room_midway_stores_nothing(store):

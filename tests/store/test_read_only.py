@@ -1,6 +1,5 @@
 """On a file system that is really read-only: a tmpfs, in a mount namespace of the test's own."""
 
-import os
 import shutil
 import sqlite3
 import subprocess
@@ -13,24 +12,12 @@ from doorward.errors import InputError, StoreError
 from doorward.store import migrations
 from doorward.store.backup import back_up
 from doorward.store.home import Home
+from support.card import survives_on_card
 from support.stored import FIRST, enrolment
-
-MOUNTED = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs card "$0" && "$@"']
 
 
 def test_a_read_only_home_can_be_locked_read_and_backed_up(tmp_path):
-    card = tmp_path / "card"
-    card.mkdir()
-    if (
-        not shutil.which("unshare")
-        or subprocess.run([*MOUNTED, card, "true"], capture_output=True).returncode
-    ):
-        pytest.skip("needs unshare, and leave to mount a tmpfs in a user namespace")
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
-    done = subprocess.run(
-        [*MOUNTED, card, sys.executable, __file__, card], env=environment, capture_output=True
-    )
-    assert (done.returncode, done.stdout) == (0, b"survived\n"), done.stderr.decode()
+    survives_on_card(__file__, tmp_path / "card")
 
 
 def cut_short(home, copy):
