@@ -52,9 +52,7 @@ def fit(held_out: HeldOut, vectors: Floats, cohort: Floats | None) -> tuple[Cali
     """A face calibration from validation embeddings, and the share of genuine trials under its floor."""
     drawn = [trials.draw(held_out.people, held_out.corpora, held_out.sessions, size) for size in ENROLLED]
     scored = {
-        norm: {
-            0.0: [Scored(each.scores(vectors, vectors, norm), each.genuine, each.weight) for each in drawn]
-        }
+        norm: {0.0: [Scored(each.scores(vectors, norm), each.genuine, each.weight) for each in drawn]}
         for norm in normalisers(cohort, bounded)
     }
     return choose(scored, FLOOR_RATE)[1:]

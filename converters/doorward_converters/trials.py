@@ -34,12 +34,11 @@ class Trials:
         """For each trial, a sample of the enrolled person."""
         return np.array([samples[0] for samples in self.enrolments])[self.template]
 
-    def scores(self, enrolled: Floats, probes: Floats, cohort: Cohort | None = None) -> Floats:
-        """Score with the door's own arithmetic. Both arrays have a unit vector for each sample."""
-        templates = unit(np.stack([enrolled[samples].sum(axis=0) for samples in self.enrolments]))
-        return snorm_vectors(probes, cohort).scores(snorm_vectors(templates, cohort))[
-            self.probe, self.template
-        ]
+    def scores(self, vectors: Floats, cohort: Cohort | None = None) -> Floats:
+        """Score with the door's own arithmetic. There is a unit vector for each sample."""
+        templates = unit(np.stack([vectors[samples].sum(axis=0) for samples in self.enrolments]))
+        table = snorm_vectors(vectors, cohort).scores(snorm_vectors(templates, cohort))
+        return table[self.probe, self.template]
 
 
 def draw(people: Sequence[str], corpora: Sequence[str], sessions: Sequence[str], enrolled: int) -> Trials:

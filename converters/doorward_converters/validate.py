@@ -73,7 +73,7 @@ def _errors(held_out: HeldOut, *builds: Floats) -> list[Callable[[NDArray[Any]],
     genuine_weight, impostor_weight = drawn.weight[same], drawn.weight[other]
 
     def eer(vectors: Floats) -> Callable[[NDArray[Any]], float]:
-        scores = drawn.scores(vectors, vectors).round(4)
+        scores = drawn.scores(vectors).round(4)
         curve = metrics.Curve(scores[same], scores[other])
         return lambda w: curve.eer(genuine_weight * w[owner], impostor_weight * w[claimed] * w[probe])
 

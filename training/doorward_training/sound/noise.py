@@ -29,10 +29,6 @@ class Noise:
         padded = [np.pad(clip, (0, max(0, 2 * RATE - len(clip)))) for clip in clips]
         self._samples = np.concatenate(padded * 2)
 
-    def clip(self, samples: int, rng: np.random.Generator) -> Pcm:
-        start = rng.integers(max(1, len(self._samples) - samples))
-        return self._samples[start : start + samples]
-
     def near(self, place: float, samples: int, rng: np.random.Generator) -> Pcm:
         """A clip from within a few seconds of `place`, which runs from 0 to 1, at a random speed."""
         speed = 0.75 + 0.6 * (place * 1000 % 1)
